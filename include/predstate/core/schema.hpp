@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <vector>
+
+#include "predstate/core/matrix.hpp"
+
+namespace predstate {
+
+enum class LabelKind { values, tags };
+
+/// Continuous labels: one column a step, NaN where unknown.
+struct Values {
+  using Labels = Matrix;
+  static constexpr LabelKind kind = LabelKind::values;
+};
+
+/// Discrete labels: one tag a step, empty where unknown.
+struct Tags {
+  using Labels = std::vector<std::string>;
+  static constexpr LabelKind kind = LabelKind::tags;
+};
+
+template <class Policy>
+concept LabelPolicy = std::same_as<Policy, Values> || std::same_as<Policy, Tags>;
+
+/// The most that a data set may hold.
+inline constexpr Index max_channels = 10'000;
+inline constexpr Index max_labels = 1'000;
+inline constexpr Index max_tags = 1'000;
+inline constexpr Index max_categories = 1'000;
+
+/// What the rows of the observations and labels mean. A model remembers the schema of its training data.
+struct Schema {
+  /// Optional: a name for each observation row and each label row.
+  std::vector<std::string> input_names{};
+  std::vector<std::string> label_names{};
+  /// Label rows that are angles in radians.
+  std::vector<Index> angles{};
+  /// The observation row that holds each step's time, or -1 if the steps are evenly spaced.
+  Index clock = -1;
+  /// Observation rows that hold category numbers 0, 1, 2...
+  std::vector<Index> categorical{};
+  /// Kept with the model for the program that uses it; the library does not read it.
+  std::string note{};
+
+  /// The members that are saved, in order.
+  static void fields(auto& self, auto& archive) {
+    archive(self.input_names, self.label_names, self.angles, self.clock, self.categorical, self.note);
+  }
+};
+
+}  // namespace predstate

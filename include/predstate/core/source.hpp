@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "predstate/core/schema.hpp"
+
+namespace predstate {
+
+/// Consecutive steps of one sequence. Tags are one row of numbers into the source's `tag_names`.
+struct Steps {
+  Matrix observations;
+  Matrix labels;
+};
+
+/// Sequences that a trainer can read again and again, from several threads at once.
+///
+/// On a cluster every rank lists all sequences, in the same order and with the same tag names, but reads
+/// only those that it holds.
+class SequenceSource {
+ public:
+  virtual ~SequenceSource() = default;
+
+  [[nodiscard]] virtual LabelKind kind() const = 0;
+  [[nodiscard]] virtual const Schema& schema() const = 0;
+  /// Empty for values.
+  [[nodiscard]] virtual const std::vector<std::string>& tag_names() const = 0;
+  [[nodiscard]] virtual Index observation_rows() const = 0;
+  [[nodiscard]] virtual Index label_rows() const = 0;
+
+  [[nodiscard]] virtual Index size() const = 0;
+  [[nodiscard]] virtual Index length(Index sequence) const = 0;
+  [[nodiscard]] virtual bool holds(Index /*sequence*/) const { return true; }
+  [[nodiscard]] virtual Steps read(Index sequence, Index first, Index count) const = 0;
+};
+
+/// A source whose kind of label is known at compile time. Derive from it to train from your own storage.
+template <LabelPolicy Policy>
+class Source : public SequenceSource {
+ public:
+  [[nodiscard]] LabelKind kind() const final { return Policy::kind; }
+};
+
+}  // namespace predstate

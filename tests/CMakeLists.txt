@@ -1,0 +1,18 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC predstate_program Catch2::Catch2)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Makes the program test_NAME from the current folder's sources, as one translation unit so that the
+# library's headers are compiled once. Further arguments are libraries to link.
+function(predstate_add_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
+endfunction()
+
+predstate_add_folders()
