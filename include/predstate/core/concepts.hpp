@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+#include <utility>
+
+#include "predstate/core/matrix.hpp"
+#include "predstate/core/scratch.hpp"
+
+namespace predstate {
+
+struct Examples;
+struct Problem;
+
+// clang-format off
+
+/// An immutable function from a block of columns to a block of columns, written into the caller's buffer.
+/// Temporaries come from the `Scratch`, so that a stream step allocates nothing.
+template <class T, class From = double, class To = double>
+concept Transform = std::copyable<T> &&
+    requires(const T& transform, InputOf<From> inputs, OutputOf<To> outputs, Scratch& scratch) {
+  { transform.input_size() } -> std::convertible_to<Index>;
+  { transform.output_size() } -> std::convertible_to<Index>;
+  transform.apply(inputs, outputs, scratch);
+};
+
+/// A hypothesis class: weighted examples in, a predictor out.
+template <class T>
+concept Learner = std::copyable<T> && requires(const T& learner, const Problem& problem) {
+  { learner.fit(problem) } -> Transform;
+};
+
+/// Fitted like a learner, usually on the inputs alone.
+template <class T>
+concept FeatureMap = Learner<T>;
+
+/// What a learner or a feature map returns.
+template <Learner T>
+using Fitted = decltype(std::declval<const T&>().fit(std::declval<const Problem&>()));
+
+/// A learner that needs only a sum over the examples, so that no rows are kept. `solver` sees a sample,
+/// `statistics` is additive over examples, and `solve` takes the training and validation sums.
+template <class T>
+concept StatisticsLearner = Learner<T> &&
+    requires(const T& learner, const Problem& sample, const Examples& examples, const Matrix& sums) {
+  { learner.solver(sample).statistics(examples) } -> std::same_as<Matrix>;
+  { learner.solver(sample).solve(sums, sums) } -> std::same_as<Fitted<T>>;
+};
+
+/// A recursion over observations, for a batch of sequences with one column each. It knows nothing of
+/// direction: `t` counts the steps already read.
+template <class T>
+concept Filter = std::copyable<T> &&
+    requires(const T& filter, Index t, InputOf<typename T::Scalar> given, OutputOf<typename T::Scalar> written,
+             Scratch& scratch) {
+  { filter.input_size() } -> std::convertible_to<Index>;
+  { filter.state_size() } -> std::convertible_to<Index>;
+  filter.start(/*first observations*/ given, /*states*/ written, scratch);
+  filter.step(t, /*states*/ given, /*observations*/ given, /*next states*/ written, scratch);
+};
+
+// clang-format on
+
+/// A transform's outputs as a new matrix.
+template <Transform T>
+Matrix applied(const T& transform, Input inputs) {
+  Matrix outputs(transform.output_size(), inputs.cols());
+  Scratch scratch;
+  transform.apply(inputs, outputs, scratch);
+  return outputs;
+}
+
+}  // namespace predstate

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "predstate/core/problem.hpp"
+#include "predstate/core/regression.hpp"
+
+namespace predstate {
+
+struct RidgeOptions {
+  /// Relative to the inputs' mean variance. By default it is chosen on the validation examples.
+  std::optional<double> penalty{};
+};
+
+/// Linear least squares with a penalty on the weights, from mergeable statistics.
+class Ridge {
+ public:
+  class Solver {
+   public:
+    explicit Solver(std::vector<double> penalties) : penalties_(std::move(penalties)) {}
+
+    [[nodiscard]] static Matrix statistics(const Examples& examples) {
+      return regression_statistics(examples.inputs, examples.targets, examples.weights);
+    }
+    [[nodiscard]] Affine solve(const Matrix& training, const Matrix& validation) const {
+      return solve_regression(training, validation, penalties_);
+    }
+
+   private:
+    std::vector<double> penalties_;
+  };
+
+  Ridge() = default;
+  explicit Ridge(RidgeOptions options) : options_(options) {
+    require(options.penalty.value_or(1) > 0, "the ridge penalty must be positive");
+  }
+
+  [[nodiscard]] Solver solver(const Problem& /*sample*/) const {
+    return Solver(options_.penalty
+                      ? std::vector{*options_.penalty}
+                      : std::vector{10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12});
+  }
+
+  [[nodiscard]] Affine fit(const Problem& problem) const;
+
+ private:
+  RidgeOptions options_;
+};
+
+/// Fits a statistics learner to a problem's rows, summing fixed shards on the problem's threads.
+template <class Solver>
+auto solve_from_rows(const Solver& solver, const Problem& problem) {
+  problem.validate();
+  const auto statistics = [&](const Examples& examples) {
+    constexpr Index shard = 4096;
+    return problem.executor.sum(divide_up(examples.size(), shard), [&](Index i) {
+      const Index first = i * shard;
+      const Index count = std::min(shard, examples.size() - first);
+      return solver.statistics({examples.inputs.middleCols(first, count),
+                                examples.targets.middleCols(first, count),
+                                examples.weights.segment(first, count)});
+    });
+  };
+  return solver.solve(statistics(problem.training), statistics(problem.validation));
+}
+
+inline Affine Ridge::fit(const Problem& problem) const { return solve_from_rows(solver(problem), problem); }
+
+}  // namespace predstate
