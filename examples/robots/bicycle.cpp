@@ -53,7 +53,8 @@ Vector step_bicycle(const Vector& state, const Vector& controls, const Vector& d
 
 Vector sense_bicycle(const Vector& state) {
   const double yaw_rate = riding_speed * std::tan(state(2)) / wheelbase;
-  return Vector{{std::sin(state(0)), yaw_rate * std::cos(state(0)), std::cos(state(4)), std::sin(state(4))}};
+  return Vector{
+      {std::sin(state(0)), 0.4 * std::tanh(yaw_rate / 0.4), std::cos(state(4)), std::sin(state(4))}};
 }
 
 }  // namespace
@@ -67,11 +68,12 @@ System bicycle() {
                 .step = step_bicycle,
                 .sense = sense_bicycle,
                 .disturbance_noise = Vector{{0.02, 1.5}} / std::numbers::sqrt3,
-                .sensor_noise = Vector{{0.02, 0.1, 0.05, 0.05}},
-                .exploration_noise = Vector{{0.7, 0.01}},
+                .sensor_noise = Vector{{0.02, 0.05, 0.05, 0.05}},
+                .exploration_noise = Vector{{1.0, 0.01}},
                 .uniform_disturbance = true,
                 .balance = Vector::Zero(5)};
-  system.policy = regulator(system, Vector::Zero(2), Vector{{0.2, 1.0, 1.0, 5.0, 1.0}}, Vector{{0.5, 0.005}});
+  system.policy =
+      regulator(system, Vector::Zero(2), Vector{{0.2, 1.0, 1.0, 5.0, 10.0}}, Vector{{0.5, 0.005}});
   system.start_covariance = stationary_covariance(system);
   return system;
 }

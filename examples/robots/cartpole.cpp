@@ -46,11 +46,11 @@ System cartpole() {
                 .direct_sensor = DirectSensor{.observation_row = 0, .label_row = 0},
                 .step = step_cartpole,
                 .sense = sense_cartpole,
-                .disturbance_noise = Vector{{2.0, 2.0}},
-                .sensor_noise = Vector{{0.1, 0.05, 0.05}},
-                .exploration_noise = Vector{{3.0}},
+                .disturbance_noise = Vector{{3.0, 3.0}},
+                .sensor_noise = Vector{{0.2, 0.05, 0.05}},
+                .exploration_noise = Vector{{4.0}},
                 .balance = Vector::Zero(4)};
-  system.policy = regulator(system, Vector::Zero(1), Vector{{1.0, 2.0, 0.5, 2.0}}, Vector{{2.0}});
+  system.policy = regulator(system, Vector::Zero(1), Vector{{2.0, 2.0, 0.5, 2.0}}, Vector{{1.0}});
   system.start_covariance = stationary_covariance(system);
   return system;
 }

@@ -78,7 +78,7 @@ System helicopter() {
                 .sense = sense_helicopter,
                 .disturbance_noise = Vector{{0.1941, 0.2975, 0.6058, 0.1508, 0.2492, 0.0734}},
                 .sensor_noise = Vector{{0.1, 0.1, 0.1, 0.05, 0.05, 0.05, 0.05}},
-                .exploration_noise = Vector{{0.1, 0.1, 0.05, 0.05}},
+                .exploration_noise = Vector{{0.2, 0.2, 0.1, 0.05}},
                 .balance = Vector::Zero(Rows::count)};
 
   // It hovers with a slight roll, against the tail rotor's side thrust.

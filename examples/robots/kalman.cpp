@@ -13,8 +13,6 @@ namespace {
 /// Where to linearise at a step, given the filter's current mean.
 using Anchor = std::function<Vector(Index step, const Vector& mean)>;
 
-Vector at_mean(Index /*step*/, const Vector& mean) { return mean; }
-
 Anchor at_balance(const System& system) {
   return [&system](Index, const Vector&) { return system.balance; };
 }
@@ -26,7 +24,7 @@ struct ForwardPass {
 };
 
 /// Channels are independent, so they can be taken in one at a time.
-void condition(Gaussian& state, const System& system, const Vector& point, const Vector& observation) {
+Gaussian condition(Gaussian state, const System& system, const Vector& point, const Vector& observation) {
   const Vector expected = system.observe(point);
   const Vector noise = system.observation_noise();
   const Matrix slopes = jacobian([&](const Vector& moved) { return system.observe(moved); }, point);
@@ -41,9 +39,11 @@ void condition(Gaussian& state, const System& system, const Vector& point, const
     state.mean += cross * (surprise / variance);
     state.covariance -= cross.lazyProduct(cross.transpose()) / variance;
   }
+  return state;
 }
 
-ForwardPass run_forward(const System& system, Input observations, const Anchor& anchor) {
+/// Each observation is taken in `attempts` times, each from the same prediction with a fresh anchor.
+ForwardPass run_forward(const System& system, Input observations, const Anchor& anchor, int attempts = 1) {
   const Index channels = system.observation_noise().size();
   require(observations.rows() == channels, "an observation of ", system.name, " has ", channels,
           " rows, not ", observations.rows());
@@ -53,13 +53,21 @@ ForwardPass run_forward(const System& system, Input observations, const Anchor& 
   ForwardPass pass;
   Gaussian state{system.balance, system.start_covariance};
   for (Index t = 0; t < observations.cols(); ++t) {
-    condition(state, system, anchor(t, state.mean), observations.col(t));
+    const Gaussian predicted = state;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      state = condition(predicted, system, anchor(t, state.mean), observations.col(t));
+    }
     pass.filtered.push_back(state);
     const Vector controls = observations.col(t).tail(system.exploration_noise.size());
     pass.steps.push_back(linearise_step(system, anchor(t, state.mean), controls));
     state = pass.steps.back().advance(state);
   }
   return pass;
+}
+
+ForwardPass run_extended(const System& system, Input observations) {
+  const Anchor at_mean = [](Index, const Vector& mean) { return mean; };
+  return run_forward(system, observations, at_mean, 3);
 }
 
 Estimate gather(const std::vector<Gaussian>& states) {
@@ -106,14 +114,14 @@ Estimate kalman_smoother(const System& system, Input observations) {
 }
 
 Estimate extended_kalman_filter(const System& system, Input observations) {
-  return gather(run_forward(system, observations, at_mean).filtered);
+  return gather(run_extended(system, observations).filtered);
 }
 
 Estimate iterated_kalman_smoother(const System& system, Input observations) {
   constexpr int most_iterations = 50;
   constexpr double tolerance = 1e-5;
 
-  Estimate estimate = run_backward(run_forward(system, observations, at_mean));
+  Estimate estimate = run_backward(run_extended(system, observations));
   Matrix path = estimate.mean;
   const Anchor on_path = [&path](Index step, const Vector&) -> Vector { return path.col(step); };
   double stride = 1;

@@ -24,6 +24,7 @@ Estimate kalman_forecast(const System& system, Input observations, Index ahead);
 /// Rauch-Tung-Striebel, linearised at the balance point. On a linear system, the exact posterior.
 Estimate kalman_smoother(const System& system, Input observations);
 
+/// Relinearises the sensors twice at each step, which matters most at the first.
 Estimate extended_kalman_filter(const System& system, Input observations);
 
 /// Smooths the extended filter's result, then relinearises along the smoothed path until it stops moving.

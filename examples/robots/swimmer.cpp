@@ -79,7 +79,15 @@ Vector sense_swimmer(const Vector& state) {
                  joints(0), joints(1)}};
 }
 
-Vector straighten(const Vector& state) { return -1.0 * joint_angles(state); }
+/// Parks at the origin as a car would. A push at right angles to the joints' offset turns the exploration
+/// noise into a stroke, forwards or backwards, and a bend steers.
+Vector hold_station(const Vector& state) {
+  const double heading = state.segment<3>(2).mean();
+  const double effort = -std::tanh(state(0));
+  const double bend = -std::tanh(effort * (heading + 0.3 * effort * state(1)));
+  const Vector2d offset = joint_angles(state) - Vector2d(bend, bend);
+  return 2 * (effort * Vector2d(offset(1), -offset(0)) - offset);
+}
 
 }  // namespace
 
@@ -94,13 +102,14 @@ System swimmer(Drag drag) {
       .step = [drag](const Vector& state, const Vector& controls,
                      const Vector& disturbance) { return step_swimmer(state, controls, disturbance, drag); },
       .sense = sense_swimmer,
-      .policy = straighten,
+      .policy = hold_station,
       .disturbance_noise = Vector{{1.0, 1.0, 0.5, 0.5, 0.5}},
       .sensor_noise = Vector{{0.05, 0.05, 0.03, 0.03, 0.03, 0.03}},
       .exploration_noise = Vector{{1.5, 1.5}},
       .balance = Vector::Zero(10)};
+  // The policy holds the pose only through its nonlinear terms, so the linearised loop never settles.
   Vector spread = Vector::Zero(10);
-  spread.head(5).setConstant(0.5);
+  spread.head(5) = Vector{{0.45, 0.5, 0.3, 0.3, 0.3}};
   system.start_covariance = covariance_after(system, spread, 100);
   return system;
 }

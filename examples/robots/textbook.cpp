@@ -32,10 +32,10 @@ System two_axes(double seconds, const Matrix& feedback, double disturbance_noise
 
 constexpr double pendulum_seconds = 0.05;
 
-/// Semi-implicit Euler. Drag grows steeply with speed, which keeps the bob from going over the top.
+/// Semi-implicit Euler. A weak spring in the pivot keeps the angle from winding up in a long run.
 Vector step_pendulum(const Vector& state, const Vector& /*controls*/, const Vector& disturbance) {
-  const double drag = (0.2 + 0.1 * state(1) * state(1)) * state(1);
-  const double rate = state(1) + pendulum_seconds * (disturbance(0) - 9.81 * std::sin(state(0)) - drag);
+  const double restoring = 9.81 * std::sin(state(0)) + 2.5 * state(0) + 0.5 * state(1);
+  const double rate = state(1) + pendulum_seconds * (disturbance(0) - restoring);
   return Vector{{state(0) + pendulum_seconds * rate, rate}};
 }
 
@@ -67,7 +67,7 @@ System pendulum() {
           .disturbance_noise = Vector{{9.0}},
           .sensor_noise = Vector{{0.3, 0.1}},
           .balance = Vector::Zero(2),
-          .start_covariance = independent(Vector{{0.5, 1.5}})};
+          .start_covariance = independent(Vector{{0.6, 2.0}})};
 }
 
 }  // namespace predstate::robots
