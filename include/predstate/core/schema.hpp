@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "predstate/core/limits.hpp"
 #include "predstate/core/matrix.hpp"
 
 namespace predstate {
@@ -24,12 +25,6 @@ struct Tags {
 
 template <class Policy>
 concept LabelPolicy = std::same_as<Policy, Values> || std::same_as<Policy, Tags>;
-
-/// The most that a data set may hold.
-inline constexpr Index max_channels = 10'000;
-inline constexpr Index max_labels = 1'000;
-inline constexpr Index max_tags = 1'000;
-inline constexpr Index max_categories = 1'000;
 
 /// What the rows of the observations and labels mean. A model remembers the schema of its training data.
 struct Schema {
