@@ -1,0 +1,15 @@
+find_package(CLI11 QUIET)
+find_package(nlohmann_json QUIET)
+find_path(LIBCSV_INCLUDE_DIR csv.h)
+find_library(LIBCSV_LIBRARY csv)
+if(NOT (CLI11_FOUND AND nlohmann_json_FOUND AND LIBCSV_INCLUDE_DIR AND LIBCSV_LIBRARY))
+  message(STATUS "Skipping the predstate command: it needs CLI11, libcsv and nlohmann-json")
+  return()
+endif()
+
+# Reading and writing logs. Nothing here includes Eigen.
+file(GLOB log_sources CONFIGURE_DEPENDS logs/*.cpp)
+add_library(predstate_logs STATIC ${log_sources})
+set_target_properties(predstate_logs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(predstate_logs SYSTEM PUBLIC ${LIBCSV_INCLUDE_DIR})
+target_link_libraries(predstate_logs PUBLIC predstate_program ${LIBCSV_LIBRARY})

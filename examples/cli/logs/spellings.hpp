@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace predstate::cli {
+
+/// Numbers distinct texts 0, 1, 2... in the order in which they are added.
+class Spellings {
+ public:
+  Spellings() = default;
+  explicit Spellings(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      add(text);
+    }
+  }
+
+  [[nodiscard]] std::optional<double> find(std::string_view text) const {
+    const auto entry = numbers_.find(text);
+    return entry == numbers_.end() ? std::nullopt : std::optional(entry->second);
+  }
+
+  double add(std::string_view text) {
+    const auto [entry, is_new] = numbers_.try_emplace(std::string(text), static_cast<double>(texts_.size()));
+    if (is_new) {
+      texts_.emplace_back(text);
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::unordered_map<std::string, double, Hash, std::equal_to<>> numbers_;
+  std::vector<std::string> texts_;
+};
+
+}  // namespace predstate::cli
