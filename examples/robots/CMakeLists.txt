@@ -3,3 +3,6 @@ add_library(predstate_robots STATIC
   control.cpp kalman.cpp linearise.cpp systems.cpp)
 set_target_properties(predstate_robots PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(predstate_robots PUBLIC predstate_program)
+
+add_executable(robot_baselines robot_baselines.cpp)
+target_link_libraries(robot_baselines PRIVATE predstate_robots)
