@@ -50,8 +50,13 @@ class ReplacementFile {
     check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
   }
 
+  void flush() { check(std::fflush(file_) == 0); }
+
+  /// For a signal handler to remove. Empty for a device or pipe.
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+
   void commit() {
-    check(std::fflush(file_) == 0);
+    flush();
 #if __has_include(<unistd.h>)
     check(temporary_.empty() || fsync(fileno(file_)) == 0);
 #endif
