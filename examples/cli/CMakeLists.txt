@@ -7,9 +7,15 @@ if(NOT (CLI11_FOUND AND nlohmann_json_FOUND AND LIBCSV_INCLUDE_DIR AND LIBCSV_LI
   return()
 endif()
 
-# Reading and writing logs. Nothing here includes Eigen.
-file(GLOB log_sources CONFIGURE_DEPENDS logs/*.cpp)
-add_library(predstate_logs STATIC ${log_sources})
-set_target_properties(predstate_logs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# A static library from a folder's sources, compiled as one translation unit.
+function(predstate_add_part folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(predstate_${folder} STATIC ${sources})
+  set_target_properties(predstate_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(predstate_${folder} PUBLIC ${ARGN})
+endfunction()
+
+# Nothing in logs/ or reports/ includes Eigen.
+predstate_add_part(logs predstate_program ${LIBCSV_LIBRARY})
 target_include_directories(predstate_logs SYSTEM PUBLIC ${LIBCSV_INCLUDE_DIR})
-target_link_libraries(predstate_logs PUBLIC predstate_program ${LIBCSV_LIBRARY})
+predstate_add_part(reports predstate_logs nlohmann_json::nlohmann_json)

@@ -52,14 +52,15 @@ const std::string clean_steps = "a b | 0.5 -2 = 1.25; nan 3 = 2.5;| 1500 4 = 3;"
 
 TEST_CASE("logs from loggers and spreadsheets read like the clean one") {
   const std::string log = GENERATE(
-      clean_log, "sequence,a,b,y\r1,0.5,-2,1.25\r1,,3,2.5\r2,1500,4,3"s,
+      as<std::string>{}, clean_log, "sequence,a,b,y\r1,0.5,-2,1.25\r1,,3,2.5\r2,1500,4,3"s,
       "\uFEFFSequence,A,B,Y\r\n1,0.5,-2,1.25\r\n\r\n1,#N/A,3,2.5\r\n,,,\r\n2,1500,4,3\r\n\r\n"s,
       "sep=;\nsequence;a;b;y;;\n1;0,5;-2;1,25;;\n1;;3;2,5;;\n2;1500;4;3;;\n;;;;;\n"s,
       "sequence\ta\tb\ty\n1\t0,5\t-2\t1,25\n1\t\t3\t2,5\n2\t1500\t4\t3\n"s,
       "sequence | a | b | y\n1 | .5 | \u22122 | +1.25\n1 | ? | 3 | 2.5\n2 | 1.5E+003 | 4 | 3\n"s,
-      "# y of a cart\n#  sequence  a \t b  y\n  1  0.5  -2  1.25\n1 nan 3 2.5\n# lost y\n2\t1500 4 3 \n"s,
+      "# y of carts\n#  sequence  a \t b  y\n  1  0.5  -2  1.25\n1 nan 3 2.5\n# lost y\n2\t1500 4 3 \n"s,
       "The y log\nRun,7\n\"open\n\nsequence,a,b,y\n# y in metres\n1,0.5,-2,1.25\n1,NULL,3,2.5\n2,1500,4,3\n"s,
       "sequence,a,b,y\n,[m],\xB0\x43,m/s^2\n1,0.5,-2,1.25\n1,-,3,2.5\n2,1500,4,3\n"s,
+      "sequence,a,b,y\n-,-,,-\n1,0.5,-2,1.25\n1,,3,2.5\n2,1500,4,3\n"s,
       ",sequence,a,b,y\n0,1,0.5,-2,1.25\n1,1,,3,2.5\n2,2,1500,4,3\n"s,
       "\"sequence\" \"a\" \"b\" \"y\"\n\"1\" 1 0.5 -2 1.25\n\"2\" 1 NA 3 2.5\n\"3\" 2 1500 4 3\n"s,
       "sequence,a,b,y\n1,1,0.5,-2,1.25\n2,1,NA,3,2.5\n3,2,1500,4,3\n"s,

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <span>
 #include <string>
-#include <string_view>
 
 namespace predstate::cli {
 
@@ -25,38 +23,14 @@ class File {
   /// Safe from several threads at once.
   void read_at(std::size_t offset, std::span<std::byte> buffer) const;
   void write(std::span<const std::byte> bytes) const;
-  void sync() const;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:
   [[noreturn]] void fail_to(const char* action) const;
 
   int descriptor_;
   std::string name_;
-};
-
-/// Refuses an output path that is one of `inputs`, or that cannot be written.
-void check_output(const std::string& path, std::span<const std::string> inputs);
-
-/// Buffered output. A regular file changes only at `commit`, and all at once.
-class OutputFile {
- public:
-  /// An empty path or "-" is standard output.
-  explicit OutputFile(const std::string& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  void write(std::string_view text);
-  void flush();
-  void commit();
-
- private:
-  File open(const std::string& path);
-
-  std::filesystem::path target_;
-  std::string draft_;
-  File file_;
-  std::string buffer_;
 };
 
 }  // namespace predstate::cli

@@ -93,7 +93,7 @@ class TableSearch {
       if (candidate.unit_lines.size() < max_unit_rows && is_units(candidate.header, row)) {
         candidate.unit_lines.push_back(number);
         above_units.push_back(std::move(candidate));
-      } else if (candidate.header.fits(row) || has_row_name(candidate, line)) {
+      } else if (candidate.header.fits(row) || (candidates_.size() == 1 && has_row_name(candidate, line))) {
         above_data.push_back(std::move(candidate));
       } else if (rejection_.empty() || &candidate == &candidates_.front()) {
         rejection_ = place(file(), number) + candidate.header.describe_misfit(row);
@@ -112,6 +112,10 @@ class TableSearch {
   [[nodiscard]] bool is_units(const Header& header, Fields row) const {
     if (std::ranges::any_of(row, is_reading)) {
       return false;
+    }
+    const auto dashes = std::ranges::count(row, "-");
+    if (dashes > 0 && dashes + std::ranges::count(row, "") == std::ssize(row)) {
+      return true;
     }
     for (std::size_t column = 0; column < std::min(row.size(), header.names().size()); ++column) {
       const std::string word = lower_case(row[column]);

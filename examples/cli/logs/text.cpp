@@ -97,13 +97,17 @@ bool is_utf8(std::string_view text) {
   return utf8.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) == std::ssize(bytes);
 }
 
-std::string cite(std::string_view text) {
-  constexpr std::size_t longest = 60;
-  std::string shown(text.substr(0, longest));
+std::string printable(std::string_view text) {
+  std::string shown(text);
   const bool readable = is_utf8(shown);
   std::ranges::replace_if(
       shown, [&](unsigned char c) { return c < ' ' || c == 0x7F || (c > 0x7F && !readable); }, '?');
-  return '"' + shown + (text.size() > longest ? "...\"" : "\"");
+  return shown;
+}
+
+std::string cite(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return '"' + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
 }
 
 std::string cite_all(std::span<const std::string> texts) {

@@ -13,7 +13,9 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 bool is_utf8(std::string_view text);
 
-/// For messages: in quotes, shortened, and without control characters.
+/// With `?` for control characters and for bytes that are not UTF-8.
+std::string printable(std::string_view text);
+/// For messages: printable, shortened and in quotes.
 std::string cite(std::string_view text);
 /// For messages: the first few, with commas between.
 std::string cite_all(std::span<const std::string> texts);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/logs/file.hpp"
+#include "cli/logs/output.hpp"
 
 namespace predstate::cli {
 

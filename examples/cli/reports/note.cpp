@@ -1,0 +1,27 @@
+#include "cli/reports/note.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace predstate::cli {
+
+std::string write_note(const Layout& layout) {
+  const nlohmann::json logs{{"sequence", layout.sequence},
+                            {"missing", layout.missing},
+                            {"categories", layout.categories},
+                            {"binary_tags", layout.binary_tags}};
+  return nlohmann::json{{"predstate_logs", logs}}.dump();
+}
+
+void read_note(const std::string& note, Layout& layout) {
+  const auto json = nlohmann::json::parse(note, nullptr, false);
+  if (!json.contains("predstate_logs")) {
+    return;
+  }
+  const auto& logs = json.at("predstate_logs");
+  logs.at("sequence").get_to(layout.sequence);
+  logs.at("missing").get_to(layout.missing);
+  logs.at("categories").get_to(layout.categories);
+  logs.at("binary_tags").get_to(layout.binary_tags);
+}
+
+}  // namespace predstate::cli

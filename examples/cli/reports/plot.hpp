@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/reports/scores.hpp"
+
+namespace predstate::cli {
+
+/// One label's panel. For tags, truth and estimate are numbers into `tags`.
+struct Panel {
+  std::string name;
+  bool is_angle = false;
+  std::vector<std::string> tags{};
+  std::vector<std::vector<ValueStep>> sequences{};
+};
+
+/// Refuses a name that ends in neither .png nor .svg.
+void check_plot_name(const std::string& path);
+
+/// Runs gnuplot. It sees names and tags only as escaped text, and never sees the path.
+void draw(const std::vector<Panel>& panels, const std::string& path);
+
+}  // namespace predstate::cli

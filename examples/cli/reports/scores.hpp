@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cli/logs/spellings.hpp"
+
+namespace predstate::cli {
+
+/// A value's truth beside its estimate and 90% interval. The truth may be NaN.
+struct ValueStep {
+  double truth;
+  double estimate;
+  double low;
+  double high;
+};
+
+/// The errors of one continuous label, over the steps that have a truth, in constant memory.
+class ValueScore {
+ public:
+  ValueScore(std::string name, bool is_angle);
+
+  void add(const ValueStep& step);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_angle() const { return !angle_counts_.empty(); }
+  [[nodiscard]] std::size_t steps() const { return steps_; }
+  [[nodiscard]] double rms_error() const;
+  [[nodiscard]] double mean_absolute_error() const;
+  /// The RMS error of always answering the mean of these truths.
+  [[nodiscard]] double baseline() const;
+  /// The share of truths inside the interval.
+  [[nodiscard]] double coverage() const;
+
+ private:
+  [[nodiscard]] double angle_baseline() const;
+
+  std::string name_;
+  std::size_t steps_ = 0;
+  std::size_t covered_ = 0;
+  double squared_errors_ = 0;
+  double absolute_errors_ = 0;
+  double mean_ = 0;
+  double squared_spread_ = 0;
+  /// A histogram, because the spread of angles about their mean has no running sum.
+  std::vector<double> angle_counts_;
+};
+
+/// The confusion matrix of a tagger. Tags that the model does not know follow those that it does.
+class TagScore {
+ public:
+  TagScore(std::string name, const std::vector<std::string>& tags);
+
+  /// Returns the number of the true tag.
+  std::size_t add(std::string_view truth, std::size_t estimate);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<std::string>& tags() const { return tags_.texts(); }
+  /// A row for each true tag, a column for each tag of the model.
+  [[nodiscard]] const std::vector<std::vector<std::size_t>>& confusion() const { return confusion_; }
+  [[nodiscard]] std::size_t steps() const { return steps_; }
+  [[nodiscard]] std::size_t steps(std::size_t tag) const;
+  [[nodiscard]] double error() const;
+  /// The error of always answering the commonest of these truths.
+  [[nodiscard]] double baseline() const;
+  /// NaN for a tag that was never answered, or never true.
+  [[nodiscard]] double precision(std::size_t tag) const;
+  [[nodiscard]] double recall(std::size_t tag) const;
+
+ private:
+  [[nodiscard]] std::size_t hits(std::size_t tag) const;
+
+  std::string name_;
+  Spellings tags_;
+  std::vector<std::vector<std::size_t>> confusion_;
+  std::size_t steps_ = 0;
+};
+
+/// The difference of two angles, in [-π, π].
+double angle_between(double angle, double origin);
+
+}  // namespace predstate::cli
