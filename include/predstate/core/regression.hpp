@@ -70,9 +70,10 @@ struct CentredMoments {
 
 /// Ridge regression with an unpenalised intercept. Penalties are relative to the inputs' mean variance and
 /// in falling order; the one with the least squared error on `validation` wins, or without validation
-/// examples the first that is at most 1 / (10 n).
+/// examples the first that is at most 1 / (10 n). A `norm` replaces the mean variance as the matrix that a
+/// penalty multiplies.
 inline Affine solve_regression(const Matrix& training, const Matrix& validation,
-                               std::span<const double> penalties) {
+                               std::span<const double> penalties, const Matrix& norm = {}) {
   const double weight = total_weight(training);
   require(weight > 0, "there are no labelled steps to learn from");
   const Index size = training.rows() - 1;
@@ -94,7 +95,11 @@ inline Affine solve_regression(const Matrix& training, const Matrix& validation,
       continue;
     }
     Matrix system = fitted.inputs;
-    system.diagonal().array() += penalty * variance;
+    if (norm.size() > 0) {
+      system += penalty * norm;
+    } else {
+      system.diagonal().array() += penalty * variance;
+    }
     const Eigen::LLT<Matrix> factor(system);
     if (factor.info() != Eigen::Success) {
       break;
