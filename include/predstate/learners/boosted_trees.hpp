@@ -42,7 +42,7 @@ struct BoostedTreesOptions {
   std::function<bool(const BoostingProgress&)> keep_going{};
 };
 
-namespace detail {
+namespace detail::trees {
 
 /// One run of boosting.
 class Booster {
@@ -163,7 +163,7 @@ class Booster {
   std::vector<Row> others_;
 };
 
-}  // namespace detail
+}  // namespace detail::trees
 
 /// Gradient-boosted trees on histograms: squared error for values, cross-entropy for tags.
 class BoostedTrees {
@@ -177,12 +177,13 @@ class BoostedTrees {
       require(share > 0 && share <= 1, "learning_rate, row_fraction and input_fraction must be in (0, 1]");
     }
     require(o.penalty >= 0, "the penalty of boosted trees must not be negative");
-    require(o.bins > 1 && o.bins <= detail::max_bins, "trees take 2 to ", detail::max_bins, " bins");
+    require(o.bins > 1 && o.bins <= detail::trees::max_bins, "trees take 2 to ", detail::trees::max_bins,
+            " bins");
   }
 
   [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
     problem.validate();
-    return detail::Booster(problem, options_).run();
+    return detail::trees::Booster(problem, options_).run();
   }
 
  private:

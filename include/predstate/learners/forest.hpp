@@ -27,7 +27,7 @@ struct ForestOptions {
   bool bootstrap = true;
 };
 
-namespace detail {
+namespace detail::trees {
 
 /// Grows one deep tree. Every node draws its own inputs, so no histogram outlives its node.
 class ForestGrower {
@@ -43,7 +43,7 @@ class ForestGrower {
         inputs_(binned.varying()),
         splitter_(binned, channels_, *options.min_leaf, 0),
         codes_(binned.size()),
-        histogram_(Eigen::VectorXf::Zero(max_bins * bundle_size * max_channels)) {}
+        histogram_(Eigen::VectorXf::Zero(max_bins * bundle_size * most_channels)) {}
 
   Tree grow() {
     std::vector<Row> drawn = draw_rows();
@@ -185,7 +185,7 @@ class ForestGrower {
   std::unordered_map<std::string_view, Index> pure_leaves_;
 };
 
-}  // namespace detail
+}  // namespace detail::trees
 
 /// A random forest (Breiman, 2001) whose trees predict all targets. Splits lower the squared error, which
 /// for tags is the Gini impurity.
@@ -201,7 +201,7 @@ class Forest {
   [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
     problem.validate();
     const Matrix no_further_examples;
-    const detail::BinnedInputs binned(problem, no_further_examples, detail::max_bins);
+    const detail::trees::BinnedInputs binned(problem, no_further_examples, detail::trees::max_bins);
     const Index inputs = problem.input_size();
     const bool only_tags = problem.layout.tag_rows() == problem.target_size();
     ForestOptions options = options_;
@@ -214,7 +214,8 @@ class Forest {
     const Eigen::MatrixXf targets = (training.targets.colwise() - mean).cast<float>();
     std::vector<Tree> trees(options.trees);
     problem.executor.for_each(options.trees, [&](Index i) {
-      trees[i] = detail::ForestGrower(problem, binned, targets, options, Random(problem.seed).fork(i)).grow();
+      trees[i] =
+          detail::trees::ForestGrower(problem, binned, targets, options, Random(problem.seed).fork(i)).grow();
     });
     return {inputs, mean, std::move(trees), Probabilities(problem.target_size())};
   }

@@ -7,7 +7,7 @@
 
 #include "predstate/learners/trees/splitter.hpp"
 
-namespace predstate::detail {
+namespace predstate::detail::trees {
 
 /// Grows small trees, always splitting the leaf that gains most. Only the smaller child of a split is
 /// summed; the other's histograms are what remains of the parent's.
@@ -105,7 +105,7 @@ class BestFirstGrower {
     leaf.criterion = splitter_.criterion(splitter_.gather(leaf.fitted), count);
     if (sibling) {
       ChannelSums rest = sibling->criterion.total;
-      for (Index c = 0; c < max_channels; ++c) {
+      for (Index c = 0; c < most_channels; ++c) {
         rest[c] -= leaf.criterion.total[c];
       }
       sibling->criterion = splitter_.criterion(rest, std::ssize(sibling->fitted));
@@ -165,4 +165,4 @@ class BestFirstGrower {
   std::vector<std::pair<Cut, Cut>> cuts_;
 };
 
-}  // namespace predstate::detail
+}  // namespace predstate::detail::trees

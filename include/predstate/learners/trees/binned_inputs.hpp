@@ -4,17 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <span>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
-#include "predstate/core/random.hpp"
+#include "predstate/learners/sampling.hpp"
 
-namespace predstate::detail {
-
-/// The number of an example.
-using Row = std::int32_t;
+namespace predstate::detail::trees {
 
 inline constexpr Index max_bins = 256;
 
@@ -22,14 +17,6 @@ inline constexpr Index max_bins = 256;
 inline float midway(float low, float high) {
   const float middle = low / 2 + high / 2;
   return middle >= low && middle < high ? middle : low;
-}
-
-/// The examples that have any weight.
-inline std::vector<Row> weighted_rows(const Examples& examples) {
-  std::vector<Row> rows(examples.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  std::erase_if(rows, [&](Row row) { return examples.weights(row) <= 0; });
-  return rows;
 }
 
 /// Every input of the training examples, then of any further ones, as the number of its quantile bin.
@@ -42,8 +29,8 @@ class BinnedInputs {
         codes_(round_up(size(), block), training_.rows()),
         edges_(training_.rows()) {
     require(inputs() > 0 && problem.target_size() > 0, "trees need at least one input and one target");
-    require(size() < std::numeric_limits<Row>::max(), size(), " examples are too many for trees");
-    const std::vector<Row> sample = sample_rows(problem);
+    // A small sample is enough, since a chosen cut is then refined on the values themselves.
+    const std::vector<Row> sample = sample_rows(problem.training, 2048, problem.seed);
     // A band of inputs fills a cache line of each example.
     constexpr Index band = 8;
     problem.executor.for_each(divide_up(inputs(), band), [&](Index i) {
@@ -87,15 +74,6 @@ class BinnedInputs {
 
   [[nodiscard]] const double* example(Index row) const {
     return row < training_.cols() ? &training_(0, row) : &further_(0, row - training_.cols());
-  }
-
-  /// A small sample is enough, since a chosen cut is then refined on the values themselves.
-  static std::vector<Row> sample_rows(const Problem& problem) {
-    constexpr std::size_t most = 2048;
-    std::vector<Row> rows = weighted_rows(problem.training);
-    Random(problem.seed).shuffle(rows);
-    rows.resize(std::min(most, rows.size()));
-    return rows;
   }
 
   static std::vector<float> quantile_edges(std::span<const float> values, const std::vector<Row>& sample,
@@ -155,4 +133,4 @@ class BinnedInputs {
   std::vector<std::vector<float>> edges_;
 };
 
-}  // namespace predstate::detail
+}  // namespace predstate::detail::trees

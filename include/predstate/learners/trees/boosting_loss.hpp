@@ -7,7 +7,7 @@
 #include "predstate/learners/tree_ensemble.hpp"
 #include "predstate/learners/trees/binned_inputs.hpp"
 
-namespace predstate::detail {
+namespace predstate::detail::trees {
 
 /// The scores of the training and then the validation examples, under cross-entropy for tag groups plus half
 /// the squared error for values.
@@ -31,8 +31,7 @@ class BoostingLoss {
       targets_.middleCols(first, examples.size()) = (examples.targets.colwise() - base_).cast<float>();
       weights_.segment(first, examples.size()) = (examples.weights / unit).cast<float>();
     };
-    const Vector& weights = problem.training.weights;
-    store(problem.training, 0, weights.sum() / static_cast<double>((weights.array() > 0).count()));
+    store(problem.training, 0, unit_weight(problem.training));
     validated_ = problem.validation.weights.sum() > 0;
     if (validated_) {
       store(problem.validation, training_size_, problem.validation.weights.sum());
@@ -151,4 +150,4 @@ class BoostingLoss {
   Eigen::MatrixXf curvatures_;
 };
 
-}  // namespace predstate::detail
+}  // namespace predstate::detail::trees

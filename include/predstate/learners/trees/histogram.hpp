@@ -13,12 +13,12 @@
 // them for a bundle of eight inputs, as [bin][input][channel], so that one pass over the bins searches all
 // eight.
 
-namespace predstate::detail {
+namespace predstate::detail::trees {
 
 inline constexpr Index bundle_size = 8;
-inline constexpr Index max_channels = 8;
+inline constexpr Index most_channels = 8;
 
-using ChannelSums = std::array<float, max_channels>;
+using ChannelSums = std::array<float, most_channels>;
 /// One example's bins in a bundle.
 using BundleCodes = std::array<std::uint8_t, bundle_size>;
 
@@ -162,4 +162,4 @@ Cut best_cut(const Bundle& bundle, const float* histogram, std::span<const std::
   return cut;
 }
 
-}  // namespace predstate::detail
+}  // namespace predstate::detail::trees

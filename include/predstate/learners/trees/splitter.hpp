@@ -10,14 +10,14 @@
 #include "predstate/learners/tree_ensemble.hpp"
 #include "predstate/learners/trees/histogram.hpp"
 
-namespace predstate::detail {
+namespace predstate::detail::trees {
 
 /// The second of two classes only mirrors the first, and needs no channel.
 inline Index mirrored_targets(const Layout& layout) { return layout.classes == 2 ? layout.tag_groups : 0; }
 
 inline Index channels_for(Index targets, const Layout& layout) {
   const Index distinct = targets - mirrored_targets(layout);
-  return distinct < 2 ? 2 : distinct < 4 ? 4 : max_channels;
+  return distinct < 2 ? 2 : distinct < 4 ? 4 : most_channels;
 }
 
 /// A padded map from targets to channels, whose row for the weight is zero. With more targets than channels,
@@ -28,10 +28,11 @@ inline Eigen::MatrixXf channel_projection(Index targets, const Layout& layout, R
   Eigen::MatrixXf projection = Eigen::MatrixXf::Zero(row_padding<float>, targets);
   for (Index i = 0; i < distinct; ++i) {
     const Index target = i < mirrored ? 2 * i : i + mirrored;
-    if (distinct < max_channels) {
+    if (distinct < most_channels) {
       projection(i + 1, target) = 1;
     } else {
-      projection.col(target).segment(1, max_channels - 1) = random.normal(max_channels - 1, 1).cast<float>();
+      projection.col(target).segment(1, most_channels - 1) =
+          random.normal(most_channels - 1, 1).cast<float>();
     }
   }
   return projection;
@@ -58,7 +59,7 @@ class Splitter {
         penalty_(static_cast<float>(penalty)),
         spare_(binned.size() + 1),
         codes_(binned.size()),
-        gathered_(max_channels * binned.size()) {}
+        gathered_(most_channels * binned.size()) {}
 
   [[nodiscard]] const float* gathered() const { return gathered_.data(); }
 
@@ -217,4 +218,4 @@ struct Branch {
   }
 };
 
-}  // namespace predstate::detail
+}  // namespace predstate::detail::trees
