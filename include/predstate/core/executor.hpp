@@ -37,6 +37,7 @@ class Executor {
     }
   }
 
+  [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] Index rank() const { return cluster_ ? cluster_->rank() : 0; }
   [[nodiscard]] Index ranks() const { return cluster_ ? cluster_->size() : 1; }
 

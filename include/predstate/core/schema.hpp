@@ -33,6 +33,8 @@ struct Schema {
   std::vector<std::string> label_names{};
   /// Label rows that are angles in radians.
   std::vector<Index> angles{};
+  /// Observation rows that are angles in radians.
+  std::vector<Index> input_angles{};
   /// The observation row that holds each step's time, or -1 if the steps are evenly spaced.
   Index clock = -1;
   /// Observation rows that hold category numbers 0, 1, 2...
@@ -42,7 +44,8 @@ struct Schema {
 
   /// The members that are saved, in order.
   static void fields(auto& self, auto& archive) {
-    archive(self.input_names, self.label_names, self.angles, self.clock, self.categorical, self.note);
+    archive(self.input_names, self.label_names, self.angles, self.input_angles, self.clock, self.categorical,
+            self.note);
   }
 };
 

@@ -1,0 +1,229 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "predstate/core/encoding.hpp"
+#include "predstate/core/fit_autoregression.hpp"
+#include "predstate/core/segments.hpp"
+
+namespace predstate::detail {
+
+inline bool lists(const std::vector<Index>& rows, Index row) {
+  return std::find(rows.begin(), rows.end(), row) != rows.end();
+}
+
+/// A channel for each row, two for an angle and none for a category, all still in the user's units.
+inline std::vector<Channel> raw_channels(Index rows, const std::vector<Index>& angles,
+                                         const std::vector<Index>& skipped, Index clock) {
+  std::vector<Channel> channels;
+  for (Index row = 0; row < rows; ++row) {
+    if (lists(angles, row)) {
+      channels.push_back({row, Channel::Reading::cosine});
+      channels.push_back({row, Channel::Reading::sine});
+    } else if (!lists(skipped, row)) {
+      channels.push_back({row, row == clock ? Channel::Reading::interval : Channel::Reading::plain});
+    }
+  }
+  return channels;
+}
+
+inline Matrix read_channels(const std::vector<Channel>& channels, const Matrix& raw) {
+  Matrix values(std::ssize(channels), raw.cols());
+  std::vector<Channel::Memory> memory(channels.size());
+  for (Index t = 0; t < raw.cols(); ++t) {
+    for (Index c = 0; c < values.rows(); ++c) {
+      values(c, t) = channels[c].read(raw(channels[c].row, t), memory[c]);
+    }
+  }
+  return values;
+}
+
+/// Finds each channel's mean and scale: roughly from a sample, then exactly from all steps, leaving out
+/// those that the sample shows to be wild.
+class ChannelSurvey {
+ public:
+  ChannelSurvey(std::vector<Channel> channels, const std::vector<Steps>& sample, Matrix Steps::*part)
+      : channels_(std::move(channels)), part_(part) {
+    std::vector<std::vector<double>> values(channels_.size());
+    for (const Steps& steps : sample) {
+      const Matrix read = read_channels(channels_, steps.*part);
+      for (Index i = 0; i < read.size(); ++i) {
+        if (!std::isnan(read(i))) {
+          values[i % read.rows()].push_back(read(i));
+        }
+      }
+    }
+    for (std::size_t c = 0; c < channels_.size(); ++c) {
+      centre_roughly(channels_[c], values[c]);
+    }
+  }
+
+  /// For each channel, the sums of its values to the powers 0, 1, 2 and 4.
+  [[nodiscard]] Matrix sums(const Steps& steps) const {
+    const Matrix values = read_channels(channels_, steps.*part_);
+    Matrix totals = Matrix::Zero(4, values.rows());
+    for (Index t = 0; t < values.cols(); ++t) {
+      for (Index c = 0; c < values.rows(); ++c) {
+        if (const double value = values(c, t); !std::isnan(value)) {
+          totals(0, c) += 1;
+          totals(1, c) += value;
+          totals(2, c) += value * value;
+          totals(3, c) += value * value * value * value;
+        }
+      }
+    }
+    return totals;
+  }
+
+  [[nodiscard]] std::vector<Channel> finish(Input totals, Index steps) const {
+    std::vector<Channel> channels = channels_;
+    for (Index c = 0; c < std::ssize(channels); ++c) {
+      Channel& channel = channels[c];
+      const double count = std::max(totals(0, c), 1.0);
+      const double mean = totals(1, c) / count;
+      const double deviation = std::sqrt(std::max(totals(2, c) / count - mean * mean, 0.0));
+      // The size of the rare events, if those are what makes the channel vary.
+      const double peak = std::sqrt(totals(3, c) / totals(2, c));
+      const bool is_clock = channel.reading == Channel::Reading::interval;
+      channel.mean += mean / channel.gain;
+      if (!(deviation / channel.gain > (is_clock ? 1e-4 : 1e-14) * std::abs(channel.mean))) {
+        channel.gain = 0;
+        continue;
+      }
+      channel.gain /= deviation;
+      channel.largest_jump = 100 * std::max(1.0, peak / deviation);
+      channel.flagged = !is_clock && totals(0, c) < 0.99 * static_cast<double>(steps);
+    }
+    return channels;
+  }
+
+ private:
+  static void centre_roughly(Channel& channel, std::vector<double>& values) {
+    if (values.empty()) {
+      return;
+    }
+    const auto ranked = [&](std::size_t rank) {
+      std::nth_element(values.begin(), values.begin() + static_cast<Index>(rank), values.end());
+      return values[rank];
+    };
+    const std::size_t tail = std::min(values.size() / 200 + 1, (values.size() - 1) / 2);
+    const double span = ranked(values.size() - 1 - tail) - ranked(tail);
+    channel.mean = ranked(values.size() / 2);
+    if (span > 0) {
+      channel.gain = 1 / span;
+      channel.largest_jump = 1e4;
+    }
+  }
+
+  std::vector<Channel> channels_;
+  Matrix Steps::*part_;
+};
+
+inline std::vector<ValueCode> value_codes(const std::vector<Channel>& channels) {
+  const auto scale = [](const Channel& channel) { return channel.gain > 0 ? 1 / channel.gain : 0; };
+  std::vector<ValueCode> codes;
+  for (const Channel& channel : channels) {
+    if (channel.reading == Channel::Reading::sine) {
+      codes.back().sine_mean = channel.mean;
+      codes.back().scale = std::hypot(codes.back().scale, scale(channel)) / std::numbers::sqrt2;
+    } else {
+      codes.push_back({channel.reading == Channel::Reading::cosine, channel.mean, 0, scale(channel)});
+    }
+  }
+  return codes;
+}
+
+/// How often each category number occurs, one column for each categorical row.
+inline Matrix count_categories(const std::vector<Index>& rows, const Matrix& observations) {
+  Matrix counts = Matrix::Zero(max_categories, std::ssize(rows));
+  for (Index i = 0; i < counts.cols(); ++i) {
+    for (const double category : observations.row(rows[i])) {
+      if (!std::isnan(category)) {
+        require(category >= 0 && category < max_categories && category == std::floor(category),
+                "observation row ", rows[i], " is categorical, but ", category,
+                " is not a whole number from 0 to ", max_categories - 1);
+        ++counts(static_cast<Index>(category), i);
+      }
+    }
+  }
+  return counts;
+}
+
+inline void fit_gap_filling(InputEncoder& encoder, const std::vector<Steps>& sample,
+                            const Executor& executor) {
+  std::vector<Matrix> sequences;
+  sequences.reserve(sample.size());
+  for (const Steps& steps : sample) {
+    sequences.push_back(read_channels(encoder.channels, steps.observations));
+  }
+  encoder.forward = fit_autoregression(sequences, executor);
+  for (Matrix& sequence : sequences) {
+    sequence.rowwise().reverseInPlace();
+  }
+  encoder.backward = fit_autoregression(sequences, executor);
+}
+
+/// Learns the units of a source that has at least one step.
+inline Encoding fit_encoding(const SequenceSource& source, bool known_start, const Executor& executor,
+                             Random random) {
+  const Schema& schema = source.schema();
+  Encoding::check_schema(schema, source.observation_rows(), source.label_rows());
+  const bool has_tags = source.kind() == LabelKind::tags;
+  require(std::ssize(source.tag_names()) <= max_tags, "there are ", source.tag_names().size(),
+          " different tags; the limit is ", max_tags);
+
+  const std::vector<Segment> segments = cut_into_segments(source, 512);
+  const Index sample_steps = std::clamp<Index>(400'000 / source.observation_rows(), 2048, 16'384);
+  const std::vector<Steps> sample =
+      read_everywhere(source, sample_segments(segments, sample_steps, random), executor);
+  const ChannelSurvey inputs(
+      raw_channels(source.observation_rows(), schema.input_angles, schema.categorical, schema.clock), sample,
+      &Steps::observations);
+  const ChannelSurvey labels(raw_channels(has_tags ? 0 : source.label_rows(), schema.angles, {}, -1), sample,
+                             &Steps::labels);
+
+  const auto shards = group_into_shards(source, segments);
+  const auto sum = [&](const std::function<Matrix(const Steps&)>& of) {
+    return executor.sum(std::ssize(shards), [&](Index shard) {
+      Matrix total;
+      for (const Segment& segment : shards[shard]) {
+        const Matrix part = of(source.read(segment.sequence, segment.first, segment.length));
+        total = total.size() == 0 ? part : total + part;
+      }
+      return total;
+    });
+  };
+  const Index label_channels = labels.sums(sample.front()).cols();
+  const Matrix totals = sum([&](const Steps& steps) {
+    const Matrix of_inputs = inputs.sums(steps);
+    Matrix both(4, of_inputs.cols() + label_channels);
+    both.leftCols(of_inputs.cols()) = of_inputs;
+    both.rightCols(label_channels) = labels.sums(steps);
+    return both;
+  });
+  const Index steps = segments.back().position + segments.back().length;
+
+  Encoding encoding{schema, {.observation_rows = source.observation_rows()}, {.kind = source.kind()}};
+  encoding.inputs.channels = inputs.finish(totals.leftCols(totals.cols() - label_channels), steps);
+  encoding.labels.values = value_codes(labels.finish(totals.rightCols(label_channels), steps));
+  encoding.labels.tag_names = source.tag_names();
+  std::sort(encoding.labels.tag_names.begin(), encoding.labels.tag_names.end());
+  encoding.inputs.start_rows = known_start ? encoding.labels.size() : 0;
+  if (!schema.categorical.empty()) {
+    const Matrix counts =
+        sum([&](const Steps& read) { return count_categories(schema.categorical, read.observations); });
+    for (Index i = 0; i < counts.cols(); ++i) {
+      Index count = max_categories;
+      while (count > 1 && counts(count - 1, i) == 0) {
+        --count;
+      }
+      encoding.inputs.categories.push_back({schema.categorical[i], count});
+    }
+  }
+  fit_gap_filling(encoding.inputs, sample, executor);
+  return encoding;
+}
+
+}  // namespace predstate::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "predstate/core/estimator.hpp"
+#include "predstate/core/lesson.hpp"
+
+namespace predstate {
+
+/// An estimator's outputs for each column of a batch.
+using Evaluation = std::function<Matrix(const Batch&, Pass)>;
+
+/// The result refers to `estimator`.
+template <Estimator Core>
+Evaluation evaluation_of(const Core& estimator) {
+  return [&estimator](const Batch& batch, Pass pass) {
+    Scratch scratch;
+    const Executor serial;
+    const Run run{batch.packing, scratch, serial};
+    Matrix outputs(estimator.output_size() * (pass == Pass::smoothed ? 1 : estimator.leads()),
+                   batch.inputs.cols());
+    if (pass == Pass::smoothed) {
+      estimator.smooth(run, batch.inputs, outputs);
+    } else {
+      estimator.filter(run, batch.inputs, outputs);
+    }
+    return outputs;
+  };
+}
+
+/// The held-out examples of a lesson in the order of their steps, or the training ones if there are none.
+inline Examples held_out_examples(const Corpus& validation, const Lesson& lesson) {
+  Problem problem = gather_problem(validation, lesson, {}, validation.steps());
+  return std::move(problem.validation.size() > 0 ? problem.validation : problem.training);
+}
+
+/// The outputs for the current step as inputs, beside the true targets.
+inline Examples held_out_outputs(const Corpus& validation, const Evaluation& evaluate, Pass pass) {
+  return held_out_examples(validation, [&](const Batch& batch) {
+    return Rows{evaluate(batch, pass).topRows(batch.targets.rows()), batch.targets, batch.held_out};
+  });
+}
+
+/// Each label's error at each step, in the user's units.
+inline Matrix label_errors(const LabelCoder& labels, Input outputs, Input targets, double power = 1) {
+  Matrix errors(labels.label_rows(), outputs.cols());
+  Matrix truth(errors.rows(), errors.cols());
+  labels.decode(outputs, power, errors);
+  labels.decode(targets, 1, truth);
+  for (Index i = 0; i < errors.size(); ++i) {
+    errors(i) = labels.error(i % errors.rows(), errors(i), truth(i));
+  }
+  return errors;
+}
+
+/// The root mean square error, or the share of wrong tags.
+inline double mean_error(const LabelCoder& labels, const Examples& outputs, double power = 1) {
+  const Matrix errors = label_errors(labels, outputs.inputs, outputs.targets, power);
+  const double mean = errors.squaredNorm() / static_cast<double>(errors.size());
+  return labels.has_tags() ? mean : std::sqrt(mean);
+}
+
+}  // namespace predstate

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "predstate/core/autoregression.hpp"
+#include "predstate/core/channels.hpp"
+
+namespace predstate {
+
+/// Whether an estimate may use later observations.
+enum class Pass { smoothed, causal };
+
+/// Turns raw observations into the inputs of filters. Their rows are: standardised channels with gaps
+/// filled in, a flag for each channel that is often missing, category indicators, the label at the start
+/// (in the first column only) and, if the caller leaves room for them, the channels' innovations.
+struct InputEncoder {
+  Index observation_rows = 0;
+  std::vector<Channel> channels;
+  std::vector<Categories> categories;
+  Index start_rows = 0;
+  Autoregression forward;
+  Autoregression backward;
+
+  /// What a stream carries from one step to the next.
+  struct Memory {
+    std::vector<Channel::Memory> channels;
+    Vector history;
+
+    void reset() {
+      std::fill(channels.begin(), channels.end(), Channel::Memory{});
+      history.setZero();
+    }
+  };
+
+  [[nodiscard]] Memory new_memory() const {
+    return {std::vector<Channel::Memory>(channels.size()), Vector::Zero(forward.memory_size())};
+  }
+
+  [[nodiscard]] Index channel_count() const { return std::ssize(channels); }
+
+  /// Rows without the innovations.
+  [[nodiscard]] Index size() const {
+    Index rows = start_rows;
+    for (const Channel& channel : channels) {
+      rows += channel.flagged ? 2 : 1;
+    }
+    for (const Categories& input : categories) {
+      rows += input.count;
+    }
+    return rows;
+  }
+
+  /// Causally encodes the next steps of a stream. `gaps` gets each step's share of missing channels.
+  void encode_next(Input observations, Memory& memory, Output inputs, Output gaps, Scratch& scratch) const {
+    standardise(observations, memory, inputs, gaps);
+    forward.run(inputs.topRows(channel_count()), memory.history.data(),
+                inputs.bottomRows(inputs.rows() - size()), scratch);
+  }
+
+  /// Encodes a whole sequence. For smoothing, gaps that no flag marks are filled from both sides.
+  void encode(Input observations, Pass pass, Output inputs, Output gaps, Scratch& scratch) const {
+    Memory memory = new_memory();
+    const bool has_gaps = standardise(observations, memory, inputs, gaps);
+    auto values = inputs.topRows(channel_count());
+    if (has_gaps && pass == Pass::smoothed && has_unflagged_gap(values)) {
+      fill_from_both_sides(values, scratch);
+    }
+    if (has_gaps || inputs.rows() > size()) {
+      forward.run(values, memory.history.data(), inputs.bottomRows(inputs.rows() - size()), scratch);
+    }
+  }
+
+  /// Writes the encoded label into the first column of a sequence's inputs.
+  void set_start(Input label, Output inputs) const {
+    inputs.block(size() - start_rows, 0, start_rows, 1) = label;
+  }
+
+  /// Leaves NaN where a channel is missing or wild, and returns whether any is.
+  bool standardise(Input observations, Memory& memory, Output inputs, Output gaps) const {
+    require(observations.rows() == observation_rows, "the observations are ", observations.rows(), " x ",
+            observations.cols(), " but the model takes ", observation_rows,
+            " rows; each step must be a column");
+    bool has_gaps = false;
+    gaps.setZero();
+    inputs.middleRows(channel_count(), size() - channel_count()).setZero();
+    for (Index t = 0; t < observations.cols(); ++t) {
+      Index row = channel_count();
+      for (Index c = 0; c < channel_count(); ++c) {
+        const Channel& channel = channels[c];
+        inputs(c, t) = channel.read(observations(channel.row, t), memory.channels[c]);
+        if (std::isnan(inputs(c, t))) [[unlikely]] {
+          has_gaps = true;
+          gaps(0, t) += 1;
+          if (channel.flagged) {
+            inputs(row, t) = 1;
+          }
+        }
+        row += channel.flagged ? 1 : 0;
+      }
+      for (const Categories& input : categories) {
+        const double category = observations(input.row, t);
+        if (category >= 0 && category < static_cast<double>(input.count)) {
+          inputs(row + static_cast<Index>(category), t) = 1;
+        }
+        row += input.count;
+      }
+    }
+    if (has_gaps) {
+      const auto is_sensor = [](const Channel& c) {
+        return c.gain != 0 && c.reading != Channel::Reading::interval;
+      };
+      gaps /= std::max<double>(
+          1, static_cast<double>(std::count_if(channels.begin(), channels.end(), is_sensor)));
+    }
+    return has_gaps;
+  }
+
+  static void fields(auto& self, auto& archive) {
+    archive(self.observation_rows, self.channels, self.categories, self.start_rows, self.forward,
+            self.backward);
+  }
+
+  void validate() const {
+    const auto is_row = [&](Index row) { return row >= 0 && row < observation_rows; };
+    bool valid = observation_rows > 0 && observation_rows <= max_channels && start_rows >= 0 &&
+                 start_rows <= max_rows && forward.size() == channel_count() &&
+                 backward.size() == channel_count();
+    for (const Channel& channel : channels) {
+      valid = valid && is_row(channel.row);
+    }
+    for (const Categories& input : categories) {
+      valid = valid && is_row(input.row) && input.count >= 0 && input.count <= max_categories;
+    }
+    require(valid && size() <= max_rows, "its inputs are described wrongly");
+  }
+
+ private:
+  [[nodiscard]] bool has_unflagged_gap(Input values) const {
+    for (Index c = 0; c < channel_count(); ++c) {
+      if (!channels[c].flagged && values.row(c).hasNaN()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Blends the predictions from both sides of each gap, trusting the nearer side more.
+  void fill_from_both_sides(Output values, Scratch& scratch) const {
+    const Index steps = values.cols();
+    Matrix ahead = values;
+    Matrix behind = values.rowwise().reverse();
+    Vector memory = Vector::Zero(forward.memory_size());
+    forward.run(ahead, memory.data(), ahead.topRows(0), scratch);
+    memory.setZero(backward.memory_size());
+    backward.run(behind, memory.data(), behind.topRows(0), scratch);
+    for (Index c = 0; c < channel_count(); ++c) {
+      for (Index first = 0, end = 0; !channels[c].flagged && first < steps; first = end + 1) {
+        for (end = first; end < steps && std::isnan(values(c, end));) {
+          ++end;
+        }
+        for (Index t = first; t < end; ++t) {
+          const double inside = static_cast<double>(t - first + 1) / static_cast<double>(end - first + 1);
+          const double share = end == steps ? 0 : first == 0 ? 1 : inside;
+          values(c, t) = (1 - share) * ahead(c, t) + share * behind(c, steps - 1 - t);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace predstate

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "predstate/core/message_passing.hpp"
+
+namespace predstate {
+
+/// The estimator of every method: a front end that maps each step's inputs, two filters, and heads that
+/// read their tape. The combiner sees both directions; causal heads see only the forward one.
+template <Filter Forward, Filter Backward, Transform<typename Forward::Scalar> Combiner,
+          Transform<double, typename Forward::Scalar> Front,
+          Transform<typename Forward::Scalar> Causal = Combiner>
+class Smoother {
+ public:
+  using Scalar = typename Forward::Scalar;
+  using Filters = MessagePassing<Forward, Backward>;
+  static constexpr std::string_view saved_name = "smoother";
+
+  Smoother() = default;
+  /// The causal heads' outputs, stacked, are the estimate of the current step and then of each later one.
+  Smoother(Front front, Filters filters, Combiner combiner, std::vector<Causal> causal)
+      : front_(std::move(front)),
+        filters_(std::move(filters)),
+        combiner_(std::move(combiner)),
+        causal_(std::move(causal)) {
+    validate();
+  }
+
+  [[nodiscard]] const Front& front() const { return front_; }
+  [[nodiscard]] const Filters& filters() const { return filters_; }
+  [[nodiscard]] const Combiner& combiner() const { return combiner_; }
+  [[nodiscard]] const std::vector<Causal>& causal_heads() const { return causal_; }
+
+  [[nodiscard]] Index input_size() const { return front_.input_size(); }
+  [[nodiscard]] Index output_size() const { return combiner_.output_size(); }
+  [[nodiscard]] Index leads() const { return causal_rows() / output_size(); }
+  [[nodiscard]] Index forward_size() const { return filters_.forward.state_size(); }
+  [[nodiscard]] Index backward_size() const { return filters_.backward.state_size(); }
+
+  void smooth(const Run& run, Input inputs, Output outputs) const {
+    Temporary<Scalar> tape(run.scratch, filters_.tape_rows(), inputs.cols());
+    apply_in_blocks(front_, run, inputs.topRows(input_size()), filters_.observations(tape));
+    filters_.pass_both_ways(run, tape);
+    apply_in_blocks(combiner_, run, tape.leftCols(outputs.cols()), outputs);
+  }
+
+  void filter(const Run& run, Input inputs, Output outputs) const {
+    Temporary<Scalar> tape(run.scratch, filters_.causal_rows(), inputs.cols());
+    apply_in_blocks(front_, run, inputs.topRows(input_size()), filters_.observations(tape));
+    filters_.pass_forward(run, tape);
+    for (Index head = 0, row = 0; outputs.cols() > 0 && head < std::ssize(causal_);
+         row += causal_[head++].output_size()) {
+      apply_in_blocks(causal_[head], run, tape, outputs.middleRows(row, causal_[head].output_size()));
+    }
+  }
+
+  static void fields(auto& self, auto& archive) {
+    archive(self.front_, self.filters_, self.combiner_, self.causal_);
+  }
+
+  void validate() const {
+    filters_.validate();
+    bool fits = front_.output_size() == filters_.forward.input_size() &&
+                combiner_.input_size() == filters_.tape_rows() && output_size() > 0 &&
+                causal_rows() % output_size() == 0;
+    for (const Causal& head : causal_) {
+      fits = fits && head.input_size() == filters_.causal_rows();
+    }
+    require(fits, "the parts of a smoother do not fit together");
+  }
+
+ private:
+  [[nodiscard]] Index causal_rows() const {
+    Index rows = 0;
+    for (const Causal& head : causal_) {
+      rows += head.output_size();
+    }
+    return rows;
+  }
+
+  template <class Map, class From, class To>
+  static void apply_in_blocks(const Map& map, const Run& run, const From& inputs, To&& outputs) {
+    constexpr Index block = 1024;
+    if (run.executor.threads() == 1 || inputs.cols() <= block) {
+      map.apply(inputs, outputs, run.scratch);
+      return;
+    }
+    run.executor.for_each(divide_up(inputs.cols(), block), [&](Index i) {
+      const Index count = std::min(block, inputs.cols() - i * block);
+      Scratch scratch;
+      map.apply(inputs.middleCols(i * block, count), outputs.middleCols(i * block, count), scratch);
+    });
+  }
+
+  Front front_;
+  Filters filters_;
+  Combiner combiner_;
+  std::vector<Causal> causal_;
+};
+
+}  // namespace predstate

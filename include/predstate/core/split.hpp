@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "predstate/core/error.hpp"
+#include "predstate/core/segments.hpp"
+
+namespace predstate {
+
+/// The one validation split. An eighth of the labelled steps is held out: whole sequences where there are
+/// many, else six contiguous blocks, since neighbouring steps are not independent.
+class Split {
+ public:
+  /// Holds nothing out.
+  Split() = default;
+
+  /// `labelled` counts each segment's labelled steps.
+  Split(const std::vector<Segment>& segments, const Vector& labelled, Random random) {
+    constexpr double fewest_steps = 16;
+    const double total = labelled.sum();
+    if (total < fewest_steps) {
+      return;
+    }
+    std::vector<Range> sequences;
+    double largest = 0;
+    double count = 0;
+    for (Index i = 0, first = 0; i < std::ssize(segments); ++i) {
+      count += labelled(i);
+      if (i + 1 == std::ssize(segments) || segments[i + 1].sequence != segments[i].sequence) {
+        if (count > 0) {
+          sequences.emplace_back(segments[first].position, segments[i].position + segments[i].length);
+        }
+        largest = std::max(largest, std::exchange(count, 0));
+        first = i + 1;
+      }
+    }
+    if (sequences.size() >= 4 * parts && largest < total / parts) {
+      for (Index first = 0; first + parts <= std::ssize(sequences); first += parts) {
+        held_.push_back(sequences[first + random.below(parts)]);
+      }
+    } else {
+      hold_blocks(segments, labelled);
+    }
+  }
+
+  /// The held-out part of a segment's steps, as ranges of positions.
+  template <class Visit>
+  void for_each_held(const Segment& segment, const Visit& visit) const {
+    const Index end = segment.position + segment.length;
+    auto range = std::partition_point(held_.begin(), held_.end(),
+                                      [&](const Range& r) { return r.second <= segment.position; });
+    for (; range != held_.end() && range->first < end; ++range) {
+      visit(std::max(range->first, segment.position), std::min(range->second, end));
+    }
+  }
+
+  [[nodiscard]] Index held_steps(const Segment& segment) const {
+    Index steps = 0;
+    for_each_held(segment, [&](Index first, Index end) { steps += end - first; });
+    return steps;
+  }
+
+ private:
+  using Range = std::pair<Index, Index>;
+  static constexpr Index parts = 8;
+
+  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled) {
+    const double total = labelled.sum();
+    // The position below which a share of the labelled steps lies.
+    const auto position = [&](double share) {
+      double remaining = share * total;
+      Index i = 0;
+      while (i + 1 < labelled.size() && remaining >= labelled(i)) {
+        remaining -= labelled(i++);
+      }
+      return segments[i].position +
+             static_cast<Index>(remaining / labelled(i) * static_cast<double>(segments[i].length));
+    };
+    const Index blocks = std::clamp<Index>(static_cast<Index>(total) / 64, 1, 6);
+    for (Index block = 0; block < blocks; ++block) {
+      const auto share = [&](Index part) {
+        return static_cast<double>(block * parts + part) / static_cast<double>(blocks * parts);
+      };
+      held_.emplace_back(position(share(4)), position(share(5)));
+    }
+  }
+
+  std::vector<Range> held_;
+};
+
+}  // namespace predstate

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "predstate/core/aggregate.hpp"
+#include "predstate/core/history.hpp"
+#include "predstate/core/roll_out.hpp"
+#include "predstate/learners/ridge.hpp"
+#include "predstate/psim/window.hpp"
+
+// Where DAgger begins: the start state, and the states of its first round.
+
+namespace predstate::detail {
+
+/// The targets of a filter's states: see `Window::of`.
+using StateTargets = std::function<Rows(const Batch&, Index ahead)>;
+
+/// The window's mean at the first step, or its regression on the first observation. Few sequences give few
+/// first steps, so the regression also sees steps from anywhere, with a small total weight.
+inline Affine fit_start(const Corpus& corpus, const Window& window, const StateTargets& targets,
+                        bool regressed) {
+  const Index reach = window.labels + window.observations + 1;
+  const auto statistics = [&](std::vector<Segment> parts, bool held_out) {
+    for (Segment& part : parts) {
+      const Index skipped =
+          window.direction == Direction::forward ? 0 : std::max<Index>(part.length - reach, 0);
+      part = {part.sequence, part.first + skipped, std::min(part.length, reach), part.position + skipped};
+    }
+    return corpus.showing(std::move(parts)).sum([&](const Batch& batch) {
+      Rows rows = targets(batch, 0);
+      rows.inputs = batch.inputs.topRows(regressed ? batch.inputs.rows() : 0);
+      keep_steps(batch.packing, window.direction, 0, 1, rows);
+      return Ridge::Solver::statistics(select_examples(rows, held_out));
+    });
+  };
+  Random random = corpus.random(6);
+  const std::vector<Segment> crops =
+      corpus.draw_crops(std::min<Index>(4096, 4 * corpus.steps()), reach, random);
+  const Matrix anywhere = statistics(crops, false);
+  Matrix sums = statistics(corpus.sample(1'000'000).segments(), false);
+  if (total_weight(anywhere) > 0 && (regressed || total_weight(sums) == 0)) {
+    sums += anywhere * (10 * static_cast<double>(sums.rows()) / total_weight(anywhere));
+  }
+  if (total_weight(sums) == 0) {
+    return {sums.cols() - sums.rows(), corpus.input_size()};
+  }
+  const Affine fitted = Ridge().solver({}).solve(sums, statistics(crops, true));
+  return regressed ? fitted : Affine(Matrix::Zero(fitted.output_size(), corpus.input_size()), fitted.bias());
+}
+
+/// Recent observations and moving averages, as many as make a few hundred rows.
+inline History history_for(Index channels) {
+  const Index room = std::clamp<Index>(256 / channels, 1, 16);
+  const Index averages = std::min<Index>(room * 2 / 3, 8);
+  std::vector<double> rates;
+  for (Index i = 1; i <= averages; ++i) {
+    rates.push_back(std::pow(std::min(256.0, std::pow(4, averages)),
+                             -static_cast<double>(i) / static_cast<double>(averages)));
+  }
+  return {channels, room - averages, rates};
+}
+
+/// The state before each step by two-stage regression: the window's linear prediction from the history.
+inline std::function<Matrix(const Batch&)> two_stage_states(const Corpus& corpus, Direction direction,
+                                                            const StateTargets& targets,
+                                                            const Affine& start) {
+  const History history = history_for(corpus.input_size());
+  const Lesson lesson = [&](const Batch& batch) {
+    Rows rows = targets(batch, 1);
+    rows.inputs = rolled_out(history, {batch.packing, direction, Timing::after}, batch.inputs);
+    return rows;
+  };
+  return [=, predictor = learn(Ridge(), corpus, lesson, {})](const Batch& batch) {
+    Matrix states =
+        applied(predictor, rolled_out(history, {batch.packing, direction, Timing::before}, batch.inputs));
+    for (Index lane = 0; lane < batch.packing.lanes(); ++lane) {
+      const Index first = batch.packing.column(lane, 0, direction);
+      start.apply(batch.inputs.col(first), states.col(first));
+    }
+    return states;
+  };
+}
+
+}  // namespace predstate::detail

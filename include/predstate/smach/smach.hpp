@@ -1,0 +1,119 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "predstate/core/finish_model.hpp"
+#include "predstate/psim/psim.hpp"
+#include "predstate/smach/heads.hpp"
+
+namespace predstate {
+
+// clang-format off
+/// Learns a filter for either direction, as `Psim` does.
+template <class T>
+concept FilterLearner = Filter<typename T::Result> &&
+    requires(const T& learner, const Corpus& corpus, const Monitor& monitor) {
+  { learner.train(corpus, Direction::forward, monitor) } -> std::same_as<TrainedFilter<typename T::Result>>;
+};
+// clang-format on
+
+struct SmachOptions {
+  /// In the improved form, and for values, the backward filter starts where the forward one ends.
+  Form form = Form::improved;
+  /// Trains the filters on every second segment and the heads on the others, as Theorem 5.4 assumes.
+  bool separate_halves = false;
+  /// Without a causal head the model only smooths.
+  bool causal = true;
+  /// For a combiner that keeps rows.
+  Index max_examples = default_max_examples;
+};
+
+template <Estimator Core>
+struct TrainedEstimator {
+  Core estimator;
+  /// See `RungSummary::rounds`.
+  std::vector<std::vector<double>> rounds{};
+};
+
+/// Trains a smoothing machine, Algorithm 2 of Sun et al. (2016): a filter for each direction, side by side,
+/// and a combiner of their states.
+template <FilterLearner ForwardLearner, FilterLearner BackwardLearner, Learner HeadLearner>
+class Smach {
+ public:
+  using Result =
+      PlainSmoother<typename ForwardLearner::Result, typename BackwardLearner::Result, Fitted<HeadLearner>>;
+  /// What `fit` returns and `load` takes.
+  template <LabelPolicy Policy>
+  using Model = SequenceModel<Policy, Result>;
+
+  Smach(ForwardLearner forward, BackwardLearner backward, HeadLearner combiner, SmachOptions options = {})
+      : forward_(std::move(forward)),
+        backward_(std::move(backward)),
+        combiner_(std::move(combiner)),
+        options_(options) {}
+
+  Smach(const ForwardLearner& both, HeadLearner combiner, SmachOptions options = {})
+      : Smach(both, both, std::move(combiner), options) {}
+
+  template <LabelPolicy Policy>
+  [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
+    const Corpus corpus = prepare(logs, options);
+    const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part("smach", 0, 1);
+    auto [estimator, rounds] = train(corpus, options.forecast, monitor.part(0, 0.95));
+    return Model<Policy>(finish_model(corpus, std::move(estimator),
+                                      {{.name = "smach", .rounds = std::move(rounds)}}, options, monitor));
+  }
+
+  [[nodiscard]] TrainedEstimator<Result> train(const Corpus& corpus, Index forecast = 0,
+                                               const Monitor& monitor = {}) const {
+    const Corpus for_filters = half(corpus, 0);
+    std::optional<TrainedFilter<typename ForwardLearner::Result>> forward;
+    std::optional<TrainedFilter<typename BackwardLearner::Result>> backward;
+    corpus.executor().both(
+        [&] { forward = forward_.train(for_filters, Direction::forward, monitor.part(0, 0.4)); },
+        [&] { backward = backward_.train(for_filters, Direction::backward, monitor.part(0.4, 0.8)); });
+    typename Result::Filters filters{std::move(forward->filter), std::move(backward->filter)};
+    if (options_.form == Form::improved && !corpus.encoding().labels.has_tags()) {
+      filters.handover = learn_handover(for_filters, filters);
+    }
+    return {train_heads(half(corpus, 1), std::move(filters), combiner_, options_.causal ? forecast + 1 : 0,
+                        options_.max_examples),
+            {std::move(forward->losses), std::move(backward->losses)}};
+  }
+
+ private:
+  [[nodiscard]] Corpus half(const Corpus& corpus, Index which) const {
+    if (!options_.separate_halves) {
+      return corpus;
+    }
+    require(corpus.segments().size() >= 2, "separate halves need at least two sequences");
+    Index count = 0;
+    return corpus.where([&](const Segment& /*segment*/) { return count++ % 2 == which; });
+  }
+
+  static Affine learn_handover(const Corpus& corpus, const typename Result::Filters& filters) {
+    const Lesson lesson = [&](const Batch& batch) {
+      const Matrix tape = tape_of(filters, batch, Pass::smoothed);
+      Rows rows{tape.topRows(filters.causal_rows()), tape.bottomRows(filters.backward.state_size()),
+                batch.held_out};
+      // Near the end the backward states still show their own start.
+      keep_steps(batch.packing, Direction::backward,
+                 std::min<Index>(batch.packing.length(batch.packing.lanes() - 1) / 4, 32),
+                 batch.packing.steps(), rows);
+      return rows;
+    };
+    return learn(Ridge(), corpus, lesson, {});
+  }
+
+  ForwardLearner forward_;
+  BackwardLearner backward_;
+  HeadLearner combiner_;
+  SmachOptions options_;
+};
+
+template <FilterLearner Both, Learner HeadLearner>
+Smach(Both, HeadLearner, SmachOptions = {}) -> Smach<Both, Both, HeadLearner>;
+
+}  // namespace predstate
