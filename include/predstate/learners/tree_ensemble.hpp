@@ -62,7 +62,8 @@ class TreeEnsemble {
     std::vector<std::int32_t> places(inputs, -1);
     for (Tree& tree : trees_) {
       for (Tree::Split& split : tree.splits) {
-        std::int32_t& place = places.at(split.input);
+        require(split.input >= 0 && split.input < inputs, "a tree reads an input that does not exist");
+        std::int32_t& place = places[split.input];
         if (place < 0) {
           place = static_cast<std::int32_t>(used_.size());
           used_.push_back(split.input);

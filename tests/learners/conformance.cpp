@@ -1,0 +1,110 @@
+#include "predstate/learners/conformance.hpp"
+
+#include <atomic>
+
+#include "examples.hpp"
+#include "predstate/features/bilinear.hpp"
+#include "predstate/features/identity.hpp"
+#include "predstate/features/moments.hpp"
+#include "predstate/features/one_hot.hpp"
+#include "predstate/features/random_fourier.hpp"
+#include "predstate/learners/boosted_trees.hpp"
+#include "predstate/learners/forest.hpp"
+#include "predstate/learners/kernel_ridge.hpp"
+#include "predstate/learners/linear_svm.hpp"
+#include "predstate/learners/mapped.hpp"
+#include "predstate/learners/softmax.hpp"
+#include "support/catch.hpp"
+
+namespace {
+
+std::atomic<Index> allocation_count = 0;
+const ps::ConformanceOptions counting{.allocations = [] { return allocation_count.load(); }};
+const std::vector<std::string> no_failures;
+
+std::string joined(const std::vector<std::string>& failures) {
+  std::string text;
+  for (const std::string& failure : failures) {
+    text += failure + '\n';
+  }
+  return text;
+}
+
+struct IgnoresWeights {
+  static ps::Affine fit(ps::Problem problem) {
+    problem.training.weights.setOnes();
+    return ps::Ridge().fit(problem);
+  }
+};
+
+/// Centres each batch on its own mean, in a new vector.
+struct CentresBatches {
+  Index size = 0;
+
+  static CentresBatches fit(const ps::Problem& problem) { return {problem.input_size()}; }
+  [[nodiscard]] Index input_size() const { return size; }
+  [[nodiscard]] Index output_size() const { return size; }
+  static void apply(ps::Input inputs, ps::Output outputs, ps::Scratch& /*scratch*/) {
+    const Vector mean = inputs.rowwise().mean();
+    outputs = inputs.colwise() - mean;
+  }
+};
+
+}  // namespace
+
+#ifdef COUNTS_ALLOCATIONS
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void* __real_malloc(std::size_t);
+void* __real_calloc(std::size_t, std::size_t);
+void* __real__Znwm(std::size_t);
+void* __wrap_malloc(std::size_t size) { return ++allocation_count, __real_malloc(size); }
+void* __wrap_calloc(std::size_t count, std::size_t size) {
+  return ++allocation_count, __real_calloc(count, size);
+}
+void* __wrap__Znwm(std::size_t size) { return ++allocation_count, __real__Znwm(size); }
+}
+// NOLINTEND(readability-identifier-naming)
+
+TEST_CASE("conformance notices a transform that allocates") {
+  CHECK_THAT(joined(ps::check_feature_map(CentresBatches{}, counting)), mentions("allocations: "));
+}
+#endif
+
+TEST_CASE("conformance notices broken promises") {
+  CHECK_THAT(joined(ps::check_learner(IgnoresWeights{})), mentions("zero weights: "));
+  CHECK_THAT(joined(ps::check_learner(IgnoresWeights{})), mentions("squared error of its mean"));
+  CHECK_THAT(joined(ps::check_feature_map(CentresBatches{})), mentions("batching: "));
+}
+
+TEST_CASE("feature maps conform") {
+  CHECK(ps::check_feature_map(ps::Identity{}, counting) == no_failures);
+  CHECK(ps::check_feature_map(ps::Moments{}, counting) == no_failures);
+  CHECK(ps::check_feature_map(ps::OneHot{}, counting) == no_failures);
+  CHECK(ps::check_feature_map(ps::RandomFourier{.count = 50}, counting) == no_failures);
+  CHECK(ps::check_feature_map(ps::Bilinear{}, counting) == no_failures);
+}
+
+TEST_CASE("ridge regression conforms") {
+  CHECK(ps::check_learner(ps::Ridge{}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::Mapped{ps::RandomFourier{.count = 50}, ps::Ridge{}}, counting) == no_failures);
+}
+
+TEST_CASE("kernel ridge conforms") {
+  CHECK(ps::check_learner(ps::KernelRidge{{.centres = 60}}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::KernelRidge{{.centres = 400, .bandwidth = 1, .linear = 0}}, counting) ==
+        no_failures);
+}
+
+TEST_CASE("linear classifiers conform") {
+  CHECK(ps::check_learner(ps::Softmax{}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::LinearSvm{}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::Mapped{ps::RandomFourier{.count = 50}, ps::LinearSvm{}}, counting) ==
+        no_failures);
+}
+
+TEST_CASE("trees conform") {
+  CHECK(ps::check_learner(ps::Forest{{.trees = 60, .max_depth = 30}}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::BoostedTrees{{.rounds = 60}}, counting) == no_failures);
+  CHECK(ps::check_learner(ps::BoostedTrees{{.rounds = 40, .shared_trees = false}}, counting) == no_failures);
+}
