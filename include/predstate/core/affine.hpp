@@ -44,9 +44,9 @@ class AffineOf {
     eigen_assert(inputs.rows() == input_size() && outputs.rows() == outputs_ &&
                  inputs.cols() == outputs.cols());
     const Index stride = parameters_.rows();
-    detail::multiply<Scalar>({parameters_.data(), stride, inputs.data(), inputs.rowStride(),
-                              inputs.colStride(), parameters_.data() + input_size() * stride, 0,
-                              outputs.data(), outputs.colStride(), outputs_, input_size(), inputs.cols()});
+    detail::compute<Scalar>({parameters_.data(), stride, inputs.data(), inputs.rowStride(),
+                             inputs.colStride(), parameters_.data() + input_size() * stride, 0,
+                             outputs.data(), outputs.colStride(), outputs_, input_size(), inputs.cols()});
   }
 
   void apply(InputOf<Scalar> inputs, OutputOf<Scalar> outputs, Scratch& /*scratch*/) const {

@@ -91,4 +91,23 @@ BasicModel<Core> finish_model(const Corpus& training, Core core, std::vector<Run
   return BasicModel<Core>(std::move(parts));
 }
 
+template <Estimator Core>
+struct TrainedEstimator {
+  Core estimator;
+  /// See `RungSummary::rounds`.
+  std::vector<std::vector<double>> rounds{};
+};
+
+/// A whole fit by a trainer that has `train(corpus, forecast, monitor)`.
+template <LabelPolicy Policy, class Trainer>
+auto fit_with(const Trainer& trainer, std::string_view name, const Source<Policy>& logs,
+              const TrainingOptions& options) {
+  const Corpus corpus = prepare(logs, options);
+  const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part(name, 0, 1);
+  auto [estimator, rounds] = trainer.train(corpus, options.forecast, monitor.part(0, 0.95));
+  return SequenceModel<Policy, decltype(estimator)>(
+      finish_model(corpus, std::move(estimator), {{.name = std::string(name), .rounds = std::move(rounds)}},
+                   options, monitor));
+}
+
 }  // namespace predstate

@@ -36,6 +36,24 @@ inline Examples held_out_examples(const Corpus& validation, const Lesson& lesson
   return std::move(problem.validation.size() > 0 ? problem.validation : problem.training);
 }
 
+/// The mean squared distance between a lesson's inputs and targets, on its held-out examples, or on the
+/// training ones if there are none. Infinite if it is not a number.
+inline double held_out_loss(const Corpus& validation, const Lesson& lesson) {
+  const Matrix sums = validation.sum([&](const Batch& batch) {
+    const Rows rows = lesson(batch);
+    Matrix totals(2, 2);
+    for (const Index held_out : {0, 1}) {
+      const Examples examples = select_examples(rows, held_out == 1);
+      totals(0, held_out) = (examples.inputs - examples.targets).squaredNorm();
+      totals(1, held_out) = static_cast<double>(examples.size());
+    }
+    return totals;
+  });
+  const Index part = sums(1, 1) > 0 ? 1 : 0;
+  const double loss = sums(0, part) / sums(1, part);
+  return std::isnan(loss) ? std::numeric_limits<double>::infinity() : loss;
+}
+
 /// The outputs for the current step as inputs, beside the true targets.
 inline Examples held_out_outputs(const Corpus& validation, const Evaluation& evaluate, Pass pass) {
   return held_out_examples(validation, [&](const Batch& batch) {

@@ -27,6 +27,9 @@ struct MessagePassing {
   [[nodiscard]] Index causal_rows() const { return forward.state_size() + forward.input_size(); }
   [[nodiscard]] Index tape_rows() const { return causal_rows() + backward.state_size(); }
 
+  /// A backward filter may take the forward state beside the observation. That never hinders a stream.
+  [[nodiscard]] bool backward_reads_forward() const { return backward.input_size() == causal_rows(); }
+
   template <class Tape>
   auto observations(Tape& tape) const {
     return tape.middleRows(forward.state_size(), forward.input_size());
@@ -39,7 +42,7 @@ struct MessagePassing {
 
   void pass_both_ways(const Run& run, OutputOf<Scalar> tape) const {
     constexpr Index worth_a_thread = 1024;
-    if (handover || run.executor.threads() == 1 || tape.cols() < worth_a_thread) {
+    if (handover || backward_reads_forward() || run.executor.threads() == 1 || tape.cols() < worth_a_thread) {
       pass_forward(run, tape);
       pass_backward(run, tape, run.scratch);
       return;
@@ -54,7 +57,7 @@ struct MessagePassing {
   }
 
   void validate() const {
-    require(forward.input_size() == backward.input_size() &&
+    require((forward.input_size() == backward.input_size() || backward_reads_forward()) &&
                 (!handover || (handover->input_size() == causal_rows() &&
                                handover->output_size() == backward.state_size())),
             "the forward and backward filters do not fit together");
@@ -71,7 +74,8 @@ struct MessagePassing {
                         states.col(lane));
       }
     };
-    roll_out(backward, {run.packing, Direction::backward, timing, run.backward}, observations(tape),
+    roll_out(backward, {run.packing, Direction::backward, timing, run.backward},
+             tape.middleRows(causal_rows() - backward.input_size(), backward.input_size()),
              tape.bottomRows(backward.state_size()), scratch, start);
   }
 };

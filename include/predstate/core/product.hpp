@@ -123,7 +123,7 @@ EIGEN_ALWAYS_INLINE void multiply_columns(const Product<Scalar>& product, Index 
 }
 
 template <class Scalar>
-void multiply(const Product<Scalar>& product) {
+void compute(const Product<Scalar>& product) {
   constexpr int width = 4;
   constexpr int height = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 5 : 3;
   // Wide products go in strips, so that the right factor stays in the cache for all rows.
@@ -155,10 +155,10 @@ void multiply(const Left& left, const Right& right, Result&& result, Write write
     const Index depth = left.cols() - done < 2 * slice || result.rows() % row_padding<Scalar> != 0
                             ? left.cols() - done
                             : slice;
-    detail::multiply<Scalar>({left.data() + done * left.outerStride(), left.outerStride(),
-                              right.data() + done * right.rowStride(), right.rowStride(), right.colStride(),
-                              write == Write::add || done > 0 ? result.data() : nullptr, result.outerStride(),
-                              result.data(), result.outerStride(), result.rows(), depth, result.cols()});
+    detail::compute<Scalar>({left.data() + done * left.outerStride(), left.outerStride(),
+                             right.data() + done * right.rowStride(), right.rowStride(), right.colStride(),
+                             write == Write::add || done > 0 ? result.data() : nullptr, result.outerStride(),
+                             result.data(), result.outerStride(), result.rows(), depth, result.cols()});
     done += depth;
   } while (done < left.cols());
 }

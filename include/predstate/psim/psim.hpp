@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "predstate/core/held_out.hpp"
 #include "predstate/core/progress.hpp"
 #include "predstate/features/identity.hpp"
 #include "predstate/psim/first_guess.hpp"
@@ -192,7 +193,7 @@ class Psim {
       states = [filter, direction = task.window.direction](const Batch& batch) {
         return rolled_out(filter, {batch.packing, direction}, batch.inputs);
       };
-      const double loss = held_out_loss(validation, task, filter);
+      const double loss = window_loss(validation, task, filter);
       if (losses.empty() || loss < *std::min_element(losses.begin(), losses.end())) {
         best = filter;
       }
@@ -204,21 +205,12 @@ class Psim {
     return {std::move(*best), std::move(losses)};
   }
 
-  static double held_out_loss(const Corpus& validation, const Task& task, const Result& filter) {
-    const Matrix sums = validation.sum([&](const Batch& batch) {
+  static double window_loss(const Corpus& validation, const Task& task, const Result& filter) {
+    return held_out_loss(validation, [&](const Batch& batch) {
       Rows rows = task.targets(batch, 1);
       rows.inputs = rolled_out(filter, {batch.packing, task.window.direction, Timing::after}, batch.inputs);
-      Matrix totals(2, 2);
-      for (const Index held_out : {0, 1}) {
-        const Examples examples = select_examples(rows, held_out == 1);
-        totals(0, held_out) = (examples.inputs - examples.targets).squaredNorm();
-        totals(1, held_out) = static_cast<double>(examples.size());
-      }
-      return totals;
+      return rows;
     });
-    const Index part = sums(1, 1) > 0 ? 1 : 0;
-    const double loss = sums(0, part) / sums(1, part);
-    return std::isnan(loss) ? std::numeric_limits<double>::infinity() : loss;
   }
 
   StepLearner learner_;

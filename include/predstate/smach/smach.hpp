@@ -30,13 +30,6 @@ struct SmachOptions {
   Index max_examples = default_max_examples;
 };
 
-template <Estimator Core>
-struct TrainedEstimator {
-  Core estimator;
-  /// See `RungSummary::rounds`.
-  std::vector<std::vector<double>> rounds{};
-};
-
 /// Trains a smoothing machine, Algorithm 2 of Sun et al. (2016): a filter for each direction, side by side,
 /// and a combiner of their states.
 template <FilterLearner ForwardLearner, FilterLearner BackwardLearner, Learner HeadLearner>
@@ -59,11 +52,7 @@ class Smach {
 
   template <LabelPolicy Policy>
   [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
-    const Corpus corpus = prepare(logs, options);
-    const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part("smach", 0, 1);
-    auto [estimator, rounds] = train(corpus, options.forecast, monitor.part(0, 0.95));
-    return Model<Policy>(finish_model(corpus, std::move(estimator),
-                                      {{.name = "smach", .rounds = std::move(rounds)}}, options, monitor));
+    return fit_with<Policy>(*this, "smach", logs, options);
   }
 
   [[nodiscard]] TrainedEstimator<Result> train(const Corpus& corpus, Index forecast = 0,

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "predstate/core/progress.hpp"
+
+namespace predstate {
+
+/// `automatic` climbs the ladder and blends the rungs that pay; the others name one rung.
+enum class Method { automatic, linear, bilinear, kernel, gated, trees };
+
+/// Scales the work by counts, never by the clock.
+enum class Effort { quick, normal, thorough };
+
+inline constexpr std::array method_names{std::pair<std::string_view, Method>{"auto", Method::automatic},
+                                         std::pair<std::string_view, Method>{"linear", Method::linear},
+                                         std::pair<std::string_view, Method>{"bilinear", Method::bilinear},
+                                         std::pair<std::string_view, Method>{"kernel", Method::kernel},
+                                         std::pair<std::string_view, Method>{"gated", Method::gated},
+                                         std::pair<std::string_view, Method>{"trees", Method::trees}};
+
+inline constexpr std::array<std::pair<std::string_view, Effort>, 3> effort_names{
+    {{"quick", Effort::quick}, {"normal", Effort::normal}, {"thorough", Effort::thorough}}};
+
+struct FitOptions {
+  Method method = Method::automatic;
+  Effort effort = Effort::normal;
+  /// 0 for one on each core. The model does not depend on it.
+  int threads = 0;
+  std::uint64_t seed = 0;
+  /// How many steps ahead the model is to forecast.
+  Index forecast = 0;
+  /// Whether the label at each sequence's first step will be given along with the observations.
+  bool known_start = false;
+  /// How much a miss of each tag costs; 1 for tags that are not listed.
+  std::map<std::string, double> class_weights{};
+  ProgressCallback on_progress{};
+  /// The processes that train together. Each calls `fit` with the same options.
+  const Cluster* cluster = nullptr;
+};
+
+}  // namespace predstate

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "predstate/learners/backpropagation.hpp"
+
+namespace predstate::detail {
+
+/// `matrix` transposed, with padded rows.
+inline Floats padded_transpose(InputOf<float> matrix) {
+  Floats result = Floats::Zero(round_up(matrix.cols(), unit_block), matrix.rows());
+  result.topRows(matrix.cols()) = matrix.transpose();
+  return result;
+}
+
+/// The leading eigenvectors of a running average of g g^T, for one side of a weight matrix.
+class Eigenbasis {
+ public:
+  /// A side that is too long is left as it is: rotating it would cost more than it gains.
+  Eigenbasis(Index size, Index longest) : size_(size > 1 && size <= longest ? size : 0) {
+    const Index padded = round_up(size_, unit_block);
+    average_.setZero(padded, size_);
+    vectors_.setIdentity(padded, size_);
+    transposed_ = vectors_;
+  }
+
+  [[nodiscard]] bool rotates() const { return size_ > 0; }
+  /// As columns and as rows, both with padded rows.
+  [[nodiscard]] const Floats& vectors() const { return vectors_; }
+  [[nodiscard]] const Floats& transposed() const { return transposed_; }
+
+  /// `gradients` has padded rows, and one column for each g.
+  void observe(InputOf<float> gradients, float decay) {
+    average_ *= decay;
+    multiply(gradients, gradients.topRows(size_).transpose(), average_, Write::add);
+  }
+
+  /// One power step and Gram-Schmidt. Returns, for each new vector, the old one that it continues.
+  std::vector<Index> refresh() {
+    Floats images(vectors_.rows(), size_);
+    multiply(average_, vectors_.topRows(size_), images);
+    const Eigen::VectorXf strengths = images.cwiseProduct(vectors_).colwise().sum();
+    std::vector<Index> order(size_);
+    std::iota(order.begin(), order.end(), 0);
+    const float strongest = strengths.maxCoeff();
+    if (!(strongest > 1e-30F) || !strengths.allFinite()) {
+      return order;
+    }
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return strengths(a) > strengths(b); });
+    // The shift keeps directions that no gradient has taken from being lost to rounding.
+    images = images / strongest + 1e-5F * vectors_;
+    Floats overlaps(vectors_.rows(), 1);
+    for (Index i = 0; i < size_; ++i) {
+      auto vector = vectors_.col(i);
+      vector = images.col(order[i]);
+      for (int pass = 0; pass < 2 && i > 0; ++pass) {
+        multiply(transposed_, vector.head(size_), overlaps.topRows(i));
+        overlaps = -overlaps;
+        multiply(vectors_.leftCols(i), overlaps.topRows(i), vector, Write::add);
+      }
+      vector /= vector.norm() + 1e-30F;
+      transposed_.row(i) = vector.head(size_).transpose();
+    }
+    return order;
+  }
+
+ private:
+  Index size_;
+  Floats average_;
+  Floats vectors_;
+  Floats transposed_;
+};
+
+}  // namespace predstate::detail
+
+namespace predstate {
+
+/// A side of a weight matrix that is longer than `longest_side` is not rotated.
+struct SoapOptions {
+  float momentum = 0.9F;
+  float second_momentum = 0.98F;
+  float basis_decay = 0.95F;
+  Index refresh_interval = 10;
+  Index longest_side = 256;
+};
+
+struct Schedule {
+  Index updates = 400;
+  double rate = 0.01;
+  double weight_decay = 0.01;
+  SoapOptions soap{};
+};
+
+}  // namespace predstate
+
+namespace predstate::detail {
+
+/// SOAP (Vyas et al., 2024) for one layer: Adam in the eigenbases of the gradient's row and column
+/// covariances. The bias is the weight of one more input.
+class Soap {
+ public:
+  Soap(const Layer& layer, const SoapOptions& options)
+      : options_(options),
+        rows_(layer.output_size()),
+        left_(rows_, options.longest_side),
+        right_(layer.input_size() + 1, options.longest_side),
+        mean_(Floats::Zero(layer.parameters().rows(), layer.parameters().cols())),
+        squares_(mean_),
+        rotated_(mean_),
+        step_(mean_),
+        work_(mean_) {}
+
+  void update(Layer& layer, const Floats& gradient, float rate, float weight_decay) {
+    if (left_.rotates()) {
+      left_.observe(gradient, options_.basis_decay);
+    }
+    if (right_.rotates()) {
+      right_.observe(padded_transpose(gradient.topRows(rows_)), options_.basis_decay);
+    }
+    // The bases move fastest at first.
+    if (updates_ < 4 || updates_ % options_.refresh_interval == 0) {
+      refresh();
+    }
+    ++updates_;
+    mean_ += (1 - options_.momentum) * (gradient - mean_);
+    rotate(gradient, left_.transposed(), right_.vectors(), rotated_);
+    squares_ += (1 - options_.second_momentum) * (rotated_.cwiseAbs2() - squares_);
+    rotate(mean_, left_.transposed(), right_.vectors(), rotated_);
+    const auto warm = [&](float decay) { return 1 - std::pow(decay, static_cast<float>(updates_)); };
+    const float correction = std::sqrt(warm(options_.second_momentum)) / warm(options_.momentum);
+    // Directions with next to no gradient hold only rounding noise, which must not be scaled up.
+    const float floor = 1e-10F * squares_.maxCoeff() + 1e-30F;
+    rotated_ = (correction * rotated_.array() * (squares_.array() + floor).rsqrt()).max(-1.0F).min(1.0F);
+    rotate(rotated_, left_.vectors(), right_.transposed(), step_);
+    layer.parameters().leftCols(layer.input_size()) *= 1 - rate * weight_decay;
+    layer.parameters() -= rate * step_;
+  }
+
+ private:
+  void rotate(const Floats& from, const Floats& left, const Floats& right, Floats& to) {
+    if (left_.rotates()) {
+      multiply(left, from.topRows(rows_), right_.rotates() ? work_ : to);
+    }
+    if (right_.rotates()) {
+      multiply(left_.rotates() ? work_ : from, right.topRows(from.cols()), to);
+    } else if (!left_.rotates()) {
+      to = from;
+    }
+  }
+
+  void refresh() {
+    if (left_.rotates()) {
+      const std::vector<Index> order = left_.refresh();
+      work_ = squares_;
+      for (Index j = 0; j < squares_.cols(); ++j) {
+        for (Index i = 0; i < rows_; ++i) {
+          squares_(i, j) = work_(order[i], j);
+        }
+      }
+    }
+    if (right_.rotates()) {
+      const std::vector<Index> order = right_.refresh();
+      work_ = squares_;
+      for (Index j = 0; j < squares_.cols(); ++j) {
+        squares_.col(j) = work_.col(order[j]);
+      }
+    }
+  }
+
+  SoapOptions options_;
+  Index rows_;
+  Index updates_ = 0;
+  Eigenbasis left_;
+  Eigenbasis right_;
+  Floats mean_;
+  Floats squares_;
+  Floats rotated_;
+  Floats step_;
+  Floats work_;
+};
+
+/// Takes a network's layers through a schedule: a short warm-up, a plateau, and a linear decay over the
+/// last 70%. Gradients are clipped to twice their usual size.
+class Optimiser {
+ public:
+  Optimiser(Parameters& parameters, const Schedule& schedule) : parameters_(parameters), schedule_(schedule) {
+    for (Index i = 0; i < parameters.count(); ++i) {
+      layers_.emplace_back(parameters.layer(i), schedule.soap);
+    }
+  }
+
+  void update(const Matrix& gradient, const Executor& executor) {
+    const double done = static_cast<double>(updates_++) / static_cast<double>(schedule_.updates);
+    const double norm = gradient.topRows(parameters_.size()).norm();
+    if (!(norm > 0) || !std::isfinite(norm)) {
+      return;
+    }
+    const double clipped = usual_norm_ > 0 ? std::min(norm, 2 * usual_norm_) : norm;
+    usual_norm_ = usual_norm_ > 0 ? 0.9 * usual_norm_ + 0.1 * clipped : norm;
+    const double rate =
+        schedule_.rate * std::min({static_cast<double>(updates_) / 20, 1.0, (1 - done) / 0.7});
+    executor.for_each(parameters_.count(), [&](Index i) {
+      const Floats own = (parameters_.part(gradient, i) * (clipped / norm)).cast<float>();
+      layers_[i].update(parameters_.layer(i), own, static_cast<float>(rate),
+                        static_cast<float>(schedule_.weight_decay));
+      parameters_.refresh(i);
+    });
+  }
+
+ private:
+  Parameters& parameters_;
+  Schedule schedule_;
+  std::vector<Soap> layers_;
+  Index updates_ = 0;
+  double usual_norm_ = 0;
+};
+
+}  // namespace predstate::detail

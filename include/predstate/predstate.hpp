@@ -1,0 +1,12 @@
+#pragma once
+
+// The whole library. A program that only runs a saved model needs just "predstate/automatic/model.hpp".
+
+#include "predstate/automatic/fit.hpp"
+#include "predstate/core/dataset.hpp"
+#include "predstate/features/moments.hpp"
+#include "predstate/features/one_hot.hpp"
+#include "predstate/learners/forest.hpp"
+#include "predstate/learners/kernel_ridge.hpp"
+#include "predstate/learners/linear_svm.hpp"
+#include "predstate/learners/softmax.hpp"

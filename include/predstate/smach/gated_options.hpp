@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "predstate/learners/soap.hpp"
+
+namespace predstate {
+
+/// Numbers of units are rounded up to multiples of 16.
+struct GatedOptions {
+  /// In each direction's state, and state ⊗ observation products in each cell.
+  Index units = 32;
+  Index products = 16;
+  /// A layer that both filters and the heads read. 0 for none.
+  Index encoder_units = 0;
+  /// Whether they also read the inputs beside it.
+  bool keep_inputs = true;
+  /// Whether the backward filter reads the forward one's states, as the second pass of a Kalman smoother
+  /// does.
+  bool backward_reads_forward = true;
+  /// The hidden layers of the combiner and of the causal head.
+  std::vector<Index> combiner_units{64};
+  std::vector<Index> causal_units{32};
+
+  /// Each update sees this many random crops of at most this many steps, which must span the system's memory.
+  Index crops = 16;
+  Index crop_length = 128;
+  /// An update's crops are shared among this many tasks, whatever the number of threads.
+  Index shards = 2;
+  Schedule schedule{};
+
+  /// The predictive-state loss: a linear read-out of each state must predict the labels this many steps on.
+  std::vector<Index> predicted_leads{0, 2, 8};
+  /// Relative to the combiner's loss.
+  double predictive_weight = 0.3;
+  double causal_weight = 0.5;
+  double dropout = 0;
+  double input_dropout = 0;
+  /// The deviation of noise added to the inputs, at each step and once for each crop.
+  double input_noise = 0;
+  double offset_noise = 0;
+  double balance = 0;
+  double averaging = 0.1;
+  double all_data_from = 2;
+};
+
+}  // namespace predstate

@@ -1,0 +1,248 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "predstate/core/finish_model.hpp"
+#include "predstate/smach/gated_network.hpp"
+
+namespace predstate {
+
+/// An estimator whose errors a gated smoother is to learn, for values.
+struct Baseline {
+  Evaluation evaluate;
+  /// The size of each target row's error, smoothed and causal.
+  Vector smoothed_scale;
+  Vector causal_scale;
+};
+
+/// Where a gated smoother's training may begin, other than from nothing.
+struct GatedStart {
+  /// The smoother then outputs a correction, to be added to the baseline's estimate.
+  std::optional<Baseline> baseline{};
+  /// Its layers are the first ones, and fix the network's sizes.
+  const GatedSmoother* earlier = nullptr;
+};
+
+namespace detail {
+
+/// One run of gradient descent on random crops.
+class GatedTraining {
+ public:
+  GatedTraining(const Corpus& corpus, const GatedOptions& options, Index leads, const GatedStart& start,
+                Random random)
+      : corpus_(corpus),
+        options_(options),
+        start_(start),
+        random_(random),
+        leads_(leads),
+        network_(first_network()),
+        average_(network_),
+        parameters_(network_.layers()),
+        noise_(options, std::max(network_.filters.tape_rows(), corpus.input_size()), random.fork(1)),
+        training_(corpus.local_training()),
+        validation_(corpus.validation(16'384)) {
+    std::iota(leads_.begin(), leads_.end(), 0);
+    for (Index shard = 0; shard < divide_up(options.shards, corpus.executor().ranks()); ++shard) {
+      shards_.emplace_back(parameters_);
+    }
+    recent_losses_.fill(0);
+  }
+
+  TrainedEstimator<GatedSmoother> run(const Monitor& monitor) {
+    const Index updates = options_.schedule.updates;
+    constexpr Index checkpoints = 10;
+    Optimiser optimiser(parameters_, options_.schedule);
+    GatedSmoother best = finished(network_);
+    double least = start_.earlier ? validation_loss(best) : std::numeric_limits<double>::infinity();
+    std::vector<double> losses;
+    bool goes_on = true;
+    for (Index update = 1; update <= updates && goes_on; ++update) {
+      uses_held_out_ = update > options_.all_data_from * updates;
+      if (uses_held_out_)
+        training_ = corpus_;
+      optimiser.update(gradient(update), corpus_.executor());
+      average(update);
+      goes_on =
+          update % 10 != 0 || monitor.report(static_cast<double>(update) / static_cast<double>(updates));
+      if (!goes_on || update * checkpoints / updates > (update - 1) * checkpoints / updates) {
+        GatedSmoother current = finished(average_);
+        losses.push_back(validation_loss(current));
+        // Later checkpoints have seen more, so they win near ties.
+        if (losses.back() < 1.02 * least) {
+          best = std::move(current);
+        }
+        least = std::min(least, losses.back());
+      }
+    }
+    return {std::move(best), {std::move(losses)}};
+  }
+
+ private:
+  [[nodiscard]] GatedNetwork first_network() const {
+    GatedNetwork network = random_network(options_, corpus_.input_size(), corpus_.target_size(),
+                                          corpus_.layout(0), std::ssize(leads_), random_.fork(0));
+    return network;
+  }
+
+  /// The network as a smoother whose outputs are in the targets' units.
+  [[nodiscard]] GatedSmoother finished(GatedNetwork network) const {
+    if (start_.baseline) {
+      for (const Head head : {combiner_head, causal_head}) {
+        Layer& last = network.heads[head].layers().back();
+        for (Index row = 0; row < last.output_size(); ++row) {
+          last.parameters().row(row) *= static_cast<float>(scale_of(head)(row));
+        }
+      }
+    }
+    return network.smoother();
+  }
+
+  [[nodiscard]] const Vector& scale_of(Head head) const {
+    return head == combiner_head ? start_.baseline->smoothed_scale : start_.baseline->causal_scale;
+  }
+
+  [[nodiscard]] HeadTargets targets_of(Batch& batch) const {
+    for (Index column = 0; !uses_held_out_ && column < batch.targets.cols(); ++column) {
+      if (batch.held_out[column] != 0) {
+        batch.targets.col(column).setConstant(missing);
+      }
+    }
+    HeadTargets targets{.labels = corpus_.layout(0)};
+    targets.values[causal_head] = label_window(batch, Direction::forward, leads_).targets;
+    if (start_.baseline) {
+      const auto correct = [&](Matrix& values, Head head, Pass pass) {
+        values =
+            scale_of(head).cwiseInverse().asDiagonal() * (values - start_.baseline->evaluate(batch, pass));
+      };
+      correct(targets.values[causal_head], causal_head, Pass::causal);
+      correct(batch.targets, combiner_head, Pass::smoothed);
+    }
+    targets.values[ahead_head] = label_window(batch, Direction::forward, options_.predicted_leads).targets;
+    targets.values[behind_head] = label_window(batch, Direction::backward, options_.predicted_leads).targets;
+    targets.values[combiner_head] = std::move(batch.targets);
+    const double predictive =
+        options_.predictive_weight / static_cast<double>(options_.predicted_leads.size());
+    const PerHead<double> weights{1, options_.causal_weight / std::sqrt(static_cast<double>(leads_.size())),
+                                  predictive, predictive};
+    for (Index head = 0; head < head_count; ++head) {
+      const double relative =
+          recent_losses_[head] > 0 ? recent_losses_[combiner_head] / recent_losses_[head] : 1;
+      targets.weights[head] =
+          static_cast<float>(weights[head] * std::pow(std::min(relative, 1.0), options_.balance));
+    }
+    return targets;
+  }
+
+  /// The gradient of one update, followed by each head's loss sum and count.
+  Matrix gradient(Index update) {
+    const Executor& executor = corpus_.executor();
+    Matrix sum = executor.sum(std::ssize(shards_), [&](Index shard) {
+      Random random = random_.fork(2).fork(update).fork(shard * executor.ranks() + executor.rank());
+      Backpropagation& own = shards_[shard];
+      own.reset();
+      Matrix result = Matrix::Zero(parameters_.size() + 2 * head_count, 1);
+      if (training_.steps() > 0) {
+        Batch batch = training_.batch(
+            training_.draw_crops(divide_up(options_.crops, options_.shards), options_.crop_length, random));
+        const HeadTargets targets = targets_of(batch);
+        const PerHead<LossSum> losses =
+            GatedPass(network_, options_, noise_, own).run(batch.packing, batch.inputs, targets, random);
+        result.topRows(parameters_.size()) = own.gradient().cast<double>();
+        for (Index head = 0; head < head_count; ++head) {
+          result(parameters_.size() + 2 * head) = losses[head].total;
+          result(parameters_.size() + 2 * head + 1) = losses[head].terms;
+        }
+      }
+      return result;
+    });
+    for (Index head = 0; head < head_count; ++head) {
+      const double loss =
+          LossSum{sum(parameters_.size() + 2 * head), sum(parameters_.size() + 2 * head + 1)}.mean();
+      recent_losses_[head] += (update == 1 ? 1 : 0.05) * (loss - recent_losses_[head]);
+    }
+    return sum;
+  }
+
+  /// A running mean of the weights, over a window that is a share of the updates so far.
+  void average(Index update) {
+    const auto rate = static_cast<float>(1 / std::max(1.0, options_.averaging * static_cast<double>(update)));
+    const std::vector<Layer*> layers = average_.layers();
+    for (Index i = 0; i < parameters_.count(); ++i) {
+      layers[i]->parameters() += rate * (parameters_.layer(i).parameters() - layers[i]->parameters());
+    }
+  }
+
+  /// The mean squared error of the smoothed targets; for tags that is the Brier score.
+  [[nodiscard]] double validation_loss(const GatedSmoother& smoother) const {
+    const Evaluation evaluate = evaluation_of(smoother);
+    return held_out_loss(validation_, [&](const Batch& batch) {
+      Rows rows{evaluate(batch, Pass::smoothed), batch.targets, batch.held_out};
+      if (start_.baseline) {
+        const Vector gains = scale_of(combiner_head).cwiseInverse();
+        rows.inputs = gains.asDiagonal() * rows.inputs;
+        rows.targets = gains.asDiagonal() * (rows.targets - start_.baseline->evaluate(batch, Pass::smoothed));
+      }
+      return rows;
+    });
+  }
+
+  const Corpus& corpus_;
+  const GatedOptions& options_;
+  const GatedStart& start_;
+  Random random_;
+  std::vector<Index> leads_;
+  GatedNetwork network_;
+  GatedNetwork average_;
+  Parameters parameters_;
+  NoisePool noise_;
+  Corpus training_;
+  Corpus validation_;
+  std::vector<Backpropagation> shards_;
+  PerHead<double> recent_losses_;
+  bool uses_held_out_ = false;
+};
+
+}  // namespace detail
+
+/// Trains two gated filters and their heads together, by gradient descent through the roll-out. Each state
+/// must also predict the labels that lie ahead of it, which is the objective of Eq. 5 and 7.
+class GatedSmach {
+ public:
+  template <LabelPolicy Policy>
+  using Model = SequenceModel<Policy, GatedSmoother>;
+
+  GatedSmach() = default;
+  explicit GatedSmach(GatedOptions options) : options_(std::move(options)) {
+    const GatedOptions& o = options_;
+    require(std::min({o.units, o.crops, o.crop_length, o.shards, o.schedule.updates,
+                      std::ssize(o.predicted_leads)}) > 0 &&
+                std::min({o.products, o.encoder_units,
+                          *std::min_element(o.predicted_leads.begin(), o.predicted_leads.end())}) >= 0,
+            "a gated smoother needs units, crops, updates and leads to predict");
+    require(o.dropout >= 0 && o.dropout < 1 && o.schedule.rate > 0,
+            "dropout must be in [0, 1), and the rate positive");
+  }
+
+  template <LabelPolicy Policy>
+  [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
+    return fit_with<Policy>(*this, "gated", logs, options);
+  }
+
+  /// `member` varies the seed, for ensembles.
+  [[nodiscard]] TrainedEstimator<GatedSmoother> train(const Corpus& corpus, Index forecast = 0,
+                                                      const Monitor& monitor = {},
+                                                      const GatedStart& start = {}, Index member = 0) const {
+    return detail::GatedTraining(corpus, options_, forecast + 1, start, corpus.random(7).fork(member))
+        .run(monitor);
+  }
+
+ private:
+  GatedOptions options_;
+};
+
+}  // namespace predstate
