@@ -142,7 +142,10 @@ TEST_CASE("an ensemble follows its splits, and refuses those that lead nowhere")
   CHECK_THROWS_AS(ensemble_of({{{2, 0}}, tree.leaves}), ps::Error);
 }
 
-TEST_CASE("trees refuse bad settings") {
+TEST_CASE("trees refuse bad settings and inputs") {
+  ps::Examples examples = taught(50, 2, 1, 1, waves);
+  examples.inputs(7) = ps::missing;
+  CHECK_THROWS_WITH(ps::Forest().fit({examples}), mentions("NaN"));
   CHECK_THROWS_AS(ps::Forest({.trees = 0}), ps::Error);
   CHECK_THROWS_AS(ps::BoostedTrees({.row_fraction = 0}), ps::Error);
   CHECK_THROWS_AS(ps::BoostedTrees({.bins = 257}), ps::Error);

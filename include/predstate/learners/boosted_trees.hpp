@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,8 +33,9 @@ struct BoostedTreesOptions {
   /// The shares of the examples and of the inputs that a round draws.
   double row_fraction = 0.5;
   double input_fraction = 1;
-  /// For each input, up to 256. Thresholds are not confined to the edges of bins.
-  Index bins = 255;
+  /// For each input, up to 256. By default one for every 200 examples, between 63 and 255. Thresholds are not
+  /// confined to the edges of bins.
+  std::optional<Index> bins{};
   /// Whether all targets share each tree, whose leaves then hold vectors. Much faster with many targets.
   bool shared_trees = true;
   /// Stops after this many rounds without a lower validation loss. The best round is the one returned.
@@ -50,7 +52,8 @@ class Booster {
   Booster(const Problem& problem, const BoostedTreesOptions& options)
       : problem_(problem),
         options_(options),
-        binned_(problem, problem.validation.inputs, options.bins),
+        binned_(problem, problem.validation.inputs,
+                options.bins.value_or(std::clamp<Index>(problem.training.size() / 200, 63, 255))),
         inputs_(binned_.varying()),
         loss_(problem),
         grower_(binned_, channels_,
@@ -177,8 +180,8 @@ class BoostedTrees {
       require(share > 0 && share <= 1, "learning_rate, row_fraction and input_fraction must be in (0, 1]");
     }
     require(o.penalty >= 0, "the penalty of boosted trees must not be negative");
-    require(o.bins > 1 && o.bins <= detail::trees::max_bins, "trees take 2 to ", detail::trees::max_bins,
-            " bins");
+    require(o.bins.value_or(2) > 1 && o.bins.value_or(2) <= detail::trees::max_bins, "trees take 2 to ",
+            detail::trees::max_bins, " bins");
   }
 
   [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {

@@ -74,19 +74,19 @@ class ExactKernelRidge {
   [[nodiscard]] Solution solve(double bandwidth, double penalty) const {
     const Index size = training_.size();
     const Index outputs = training_.targets.rows();
-    Matrix system(size, size);
+    Matrix system = Matrix::Zero(size, size);
     for (Index i = 0; i < size; ++i) {
       system.col(i).tail(size - i) = kernel(i, i, bandwidth);
     }
     system.diagonal() += penalty * training_.weights.sum() * training_.weights.cwiseInverse();
-    if (Eigen::internal::llt_inplace<double, Eigen::Lower>::blocked(system) >= 0) {
+    const Eigen::LLT<Matrix> factor(system);
+    if (factor.info() != Eigen::Success) {
       return {};
     }
     // The intercept is not penalised: it is what makes the coefficients sum to zero.
     Matrix solved = Matrix::Ones(size, outputs + 1);
     solved.leftCols(outputs) = training_.targets.transpose();
-    system.triangularView<Eigen::Lower>().solveInPlace(solved);
-    system.transpose().triangularView<Eigen::Upper>().solveInPlace(solved);
+    factor.solveInPlace(solved);
     Solution solution{bandwidth, solved.leftCols(outputs), Vector(outputs), 0};
     for (Index k = 0; k < outputs; ++k) {
       solution.intercept(k) = solved.col(k).sum() / solved.col(outputs).sum();

@@ -211,9 +211,11 @@ class TreeEnsemble {
                          Index stride) {
     sums += tree.first_output;
     const float* leaves = tree.leaves.data();
-    if (tree.width == 1) {
-      for (Index column = 0; column < columns; ++column) {
-        sums[column * stride] += leaves[~reached[column]];
+    if (tree.width < 4) {
+      for (Index k = 0; k < tree.width; ++k) {
+        for (Index column = 0; column < columns; ++column) {
+          sums[column * stride + k] += leaves[~reached[column] + k];
+        }
       }
       return;
     }

@@ -43,6 +43,7 @@ class BinnedInputs {
           values(row, j) = static_cast<float>(from[j]);
         }
       }
+      require(!values.hasNaN(), "trees cannot learn from inputs that are NaN");
       for (Index j = 0; j < values.cols(); ++j) {
         edges_[first + j] =
             quantile_edges({&values(0, j), static_cast<std::size_t>(training_.cols())}, sample, bins);
