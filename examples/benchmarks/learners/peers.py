@@ -25,8 +25,8 @@ from threadpoolctl import threadpool_limits
 
 INPUTS = 50
 CLASSES = 10
-FOREST = {"n_estimators": 30, "max_depth": 30, "random_state": 0}
-BOOSTED = {
+FOREST: dict[str, Any] = {"n_estimators": 30, "max_depth": 30, "random_state": 0}
+BOOSTED: dict[str, Any] = {
     "n_estimators": 100,
     "learning_rate": 0.1,
     "num_leaves": 31,
@@ -37,11 +37,13 @@ BOOSTED = {
     "n_jobs": 1,
     "verbose": -1,
 }
-SVM = {"C": 1, "multi_class": "crammer_singer", "random_state": 0}
+SVM: dict[str, Any] = {"C": 1, "multi_class": "crammer_singer", "random_state": 0}
 
 # A penalty beside the mean error is multiplied by the number of examples to stand beside their sum.
 PEERS: dict[str, Any] = {
-    "forest/values": RandomForestRegressor(min_samples_leaf=5, max_features=17, **FOREST),
+    "forest/values": RandomForestRegressor(
+        min_samples_leaf=5, max_features=17, **FOREST
+    ),
     "forest/tags": RandomForestClassifier(max_features=7, **FOREST),
     "boosted/values": LGBMRegressor(**BOOSTED),
     "boosted/tags": LGBMClassifier(**BOOSTED),
@@ -49,13 +51,15 @@ PEERS: dict[str, Any] = {
     "ridge/values": Ridge(alpha=1e-3 * 30_000 / INPUTS),
     "kernel_ridge/few_values": KernelRidge(kernel="rbf", gamma=0.5, alpha=1e-5 * 2_000),
     "nystrom/values": make_pipeline(
-        Nystroem(gamma=0.5, n_components=1000, random_state=0), Ridge(alpha=1e-5 * 30_000)
+        Nystroem(gamma=0.5, n_components=1000, random_state=0),
+        Ridge(alpha=1e-5 * 30_000),
     ),
     "softmax/tags": LogisticRegression(C=10),
     "svm/tags": LinearSVC(**SVM),
     # The SVM's cost is for inputs of total variance 1, and these features have 1 - exp(-1).
     "fourier_svm/tags": make_pipeline(
-        RBFSampler(gamma=0.5, n_components=512, random_state=0), LinearSVC(**{**SVM, "C": 1.58})
+        RBFSampler(gamma=0.5, n_components=512, random_state=0),
+        LinearSVC(**{**SVM, "C": 1.58}),
     ),
 }
 
@@ -83,7 +87,11 @@ def measure(peer: Any, task: Path) -> tuple[float, float, float]:
     fit = milliseconds(lambda: peer.fit(inputs, targets))
     predict = milliseconds(lambda: peer.predict(test_inputs))
     misses = peer.predict(test_inputs) - truth
-    return fit, predict, float(np.mean(misses != 0 if task.name == "tags" else misses**2))
+    return (
+        fit,
+        predict,
+        float(np.mean(misses != 0 if task.name == "tags" else misses**2)),
+    )
 
 
 def main(program: str) -> None:

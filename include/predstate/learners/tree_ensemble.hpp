@@ -128,6 +128,9 @@ class TreeEnsemble {
     const Index count = inputs.cols();
     const bool wide = count >= lanes / 4;
     Temporary<float> values(scratch, wide ? round_up(count, lanes) : count, std::ssize(used_));
+    if (values.rows() > count) {
+      values.setZero();
+    }
     for (Index first = 0; first < count; first += lanes) {
       for (Index i = 0; i < values.cols(); ++i) {
         const double* from = inputs.data() + used_[i];
@@ -137,7 +140,6 @@ class TreeEnsemble {
         }
       }
     }
-    values.bottomRows(values.rows() - count).setZero();
     Temporary<float> sums(scratch, output_size(), count);
     Temporary<std::int32_t> reached(scratch, round_up(count, lanes), 2);
     sums.setZero();

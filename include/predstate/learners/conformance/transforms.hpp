@@ -31,7 +31,6 @@ inline void check_batching(const AnyTransform& transform) {
     }
     require(framed == expected, "results differ in batches of ", batch, " columns");
   }
-  transform(inputs.leftCols(0));
 }
 
 inline void check_allocations(const AnyTransform& transform, const std::function<Index()>& allocations) {

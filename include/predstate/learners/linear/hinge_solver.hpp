@@ -121,7 +121,7 @@ class HingeSolver {
     double top = -std::numeric_limits<double>::infinity();
     double held = 0;
     for (const Index k : classes) {
-      const double margin = model_.col(k).dot(input) - (k == tags_[row] ? 1 : 0);
+      const double margin = model_.col(k).dot(input) - (k == tags_[row] ? 1.0 : 0.0);
       top = std::max(top, margin);
       held += share[k] * margin;
       proposed_(k) = share[k] + margin / norms_(row);
