@@ -1,4 +1,6 @@
-if(TARGET predstate_logs)
+if(TARGET predstate_cli)
   predstate_add_tests(cli predstate_reports)
-  target_compile_definitions(test_cli PRIVATE PREDSTATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_dependencies(test_cli predstate_cli)
+  target_compile_definitions(test_cli PRIVATE
+    PREDSTATE_COMMAND="$<TARGET_FILE:predstate_cli>" PREDSTATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()

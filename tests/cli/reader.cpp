@@ -14,7 +14,7 @@ using namespace std::string_literals;
 std::string parsed(const std::string& text, const ColumnChoice& choice = {.labels = {"y"}},
                    LabelHint hint = LabelHint::none, std::size_t memory_bytes = 1 << 16) {
   Table table(bytes_in_memory("log.csv", text), wanted_columns(choice));
-  const Layout layout = choose_layout(table, choice);
+  const LogLayout layout = choose_layout(table, choice);
   LogReader log(std::move(table), layout, true);
   ParsedLogs logs(layout, hint, memory_bytes);
   logs.add(log);

@@ -33,11 +33,11 @@ TEST_CASE("angles are scored around the circle") {
 
 TEST_CASE("a tag that the model does not know counts as an error") {
   TagScore score("gait", {"run", "walk"});
-  score.add("walk", 1);
-  score.add("walk", 1);
-  score.add("walk", 0);
-  score.add("run", 0);
-  score.add("Zürich", 1);
+  score.add(1, 1);
+  score.add(1, 1);
+  score.add(1, 0);
+  score.add(0, 0);
+  score.add(score.add_unknown("Zürich"), 1);
   CHECK(score.error() == Approx(0.4));
   CHECK(score.baseline() == Approx(0.4));
   CHECK(text_report(score) ==
@@ -55,8 +55,8 @@ TEST_CASE("a tag that the model does not know counts as an error") {
 }
 
 TEST_CASE("a note brings back the layout, and another program's note is left alone") {
-  const Layout written{.sequence = "run", .categories = {{"gear", {"D", "R"}}}, .missing = {"-200"}};
-  Layout layout;
+  const LogLayout written{.sequence = "run", .categories = {{"gear", {"D", "R"}}}, .missing = {"-200"}};
+  LogLayout layout;
   read_note(write_note(written), layout);
   read_note("trained on the test rig", layout);
   CHECK(layout.sequence == written.sequence);

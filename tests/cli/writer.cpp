@@ -30,7 +30,7 @@ TEST_CASE("text and numbers come back from a written file") {
   writer.commit();
   CHECK(scratch.read("out.csv") == "tag,x\n" + written + ",5400000.0123,\n");
 
-  const Layout layout{.inputs = {"x"}, .labels = {"tag"}};
+  const LogLayout layout{.inputs = {"x"}, .labels = {"tag"}};
   LogReader log(Table(open_bytes(scratch.path("out.csv")), wanted_columns(layout, true)), layout, true);
   REQUIRE(log.next());
   CHECK(log.tag() == tag);

@@ -15,7 +15,7 @@ using namespace predstate::cli;
 
 void read_log(const std::string& text, const ColumnChoice& choice, LabelHint hint) {
   Table table(bytes_in_memory("log", text), wanted_columns(choice));
-  const Layout layout = choose_layout(table, choice);
+  const LogLayout layout = choose_layout(table, choice);
   LogReader log(std::move(table), layout, true);
   ParsedLogs logs(layout, hint, 1 << 16);
   logs.add(log);
@@ -25,7 +25,7 @@ void read_log(const std::string& text, const ColumnChoice& choice, LabelHint hin
     std::abort();
   }
 
-  const Layout trained = settle(layout, hint, logs.findings()).layout;
+  const LogLayout trained = settle(layout, hint, logs.findings()).layout;
   LogReader again(Table(bytes_in_memory("log", text), wanted_columns(trained, false)), trained, false);
   while (again.next()) {
     again.read_inputs(numbers, [](std::size_t, std::string_view) { return 0.0; });

@@ -10,8 +10,6 @@
 namespace predstate::cli {
 namespace {
 
-const std::string default_sequence = "sequence";
-
 std::set<std::string> lower_case_set(std::initializer_list<Names> lists) {
   std::set<std::string> all;
   for (const Names& names : lists) {
@@ -67,7 +65,7 @@ Wanted wanted_columns(const ColumnChoice& choice) {
                        const std::string& name) { return !text.contains(lower_case(name)); }};
 }
 
-Wanted wanted_columns(const Layout& layout, bool with_labels) {
+Wanted wanted_columns(const LogLayout& layout, bool with_labels) {
   Names columns = layout.inputs;
   Names numeric = layout.inputs;
   std::erase_if(numeric, [&](const std::string& name) { return layout.categories.contains(name); });
@@ -83,10 +81,10 @@ bool counts_rows(const Table& table, std::size_t column) {
   return is_clock_name(table.header().names()[column]) || is_date_like(table.row()[column]);
 }
 
-Layout choose_layout(const Table& table, const ColumnChoice& choice) {
+LogLayout choose_layout(const Table& table, const ColumnChoice& choice) {
   const Header& header = table.header();
   const Names& names = header.names();
-  Layout layout{.labels = choice.labels, .sequence = choice.sequence, .missing = choice.missing};
+  LogLayout layout{.labels = choice.labels, .sequence = choice.sequence, .missing = choice.missing};
   if (choice.sequence.empty() &&
       !lower_case_set({choice.labels, choice.inputs, choice.categorical, {choice.time}})
            .contains(default_sequence)) {

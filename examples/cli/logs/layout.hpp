@@ -10,6 +10,8 @@ namespace predstate::cli {
 
 using Names = std::vector<std::string>;
 
+inline constexpr const char* default_sequence = "sequence";
+
 /// What the user said about the columns.
 struct ColumnChoice {
   Names labels{};
@@ -22,7 +24,7 @@ struct ColumnChoice {
 };
 
 /// How the columns of a log become a model's inputs and labels. A model remembers it.
-struct Layout {
+struct LogLayout {
   /// In the order of the observation rows; the clock and the categorical columns are among them.
   Names inputs{};
   Names labels{};
@@ -39,10 +41,10 @@ struct Layout {
 /// What marks the header of the first training log.
 Wanted wanted_columns(const ColumnChoice& choice);
 /// What marks the header of any other log.
-Wanted wanted_columns(const Layout& layout, bool with_labels);
+Wanted wanted_columns(const LogLayout& layout, bool with_labels);
 
 /// Chooses the inputs from a table's header and first row.
-Layout choose_layout(const Table& table, const ColumnChoice& choice);
+LogLayout choose_layout(const Table& table, const ColumnChoice& choice);
 
 /// A row number or a clock, by its name or by the table's current row.
 bool counts_rows(const Table& table, std::size_t column);

@@ -7,7 +7,7 @@
 
 namespace predstate::cli {
 
-LogReader::LogReader(Table table, const Layout& layout, bool with_labels)
+LogReader::LogReader(Table table, const LogLayout& layout, bool with_labels)
     : table_(std::move(table)),
       numbers_(layout.missing),
       sequence_column_(table_.header().find(layout.sequence)) {
@@ -27,7 +27,7 @@ LogReader::LogReader(Table table, const Layout& layout, bool with_labels)
   has_keys_ = !key_columns(layout).empty() || table_.header().names()[0].empty();
 }
 
-Names LogReader::key_columns(const Layout& layout) const {
+Names LogReader::key_columns(const LogLayout& layout) const {
   const Names& names = table_.header().names();
   std::unordered_set<std::size_t> not_keys;
   for (const std::string& label : layout.labels) {

@@ -13,7 +13,7 @@ class LogReader {
   /// Gives the number of a category, or NaN, from its observation row and its text.
   using Categorise = std::function<double(std::size_t, std::string_view)>;
 
-  LogReader(Table table, const Layout& layout, bool with_labels);
+  LogReader(Table table, const LogLayout& layout, bool with_labels);
 
   bool next();
   [[nodiscard]] bool starts_sequence() const { return starts_sequence_; }
@@ -29,7 +29,7 @@ class LogReader {
   [[nodiscard]] std::string_view tag() const { return word(labels_[0]); }
 
   /// The sequence and clock columns, which the output repeats. Call it before `next`.
-  [[nodiscard]] Names key_columns(const Layout& layout) const;
+  [[nodiscard]] Names key_columns(const LogLayout& layout) const;
   [[nodiscard]] const Table& table() const { return table_; }
 
  private:

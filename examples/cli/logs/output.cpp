@@ -35,12 +35,13 @@ bool is_standard_output(const std::string& path) { return path.empty() || path =
 
 }  // namespace
 
-void check_output(const std::string& path, std::span<const std::string> inputs) {
+void check_output(const std::string& path, std::vector<std::string> logs, const std::string& model) {
   if (is_standard_output(path)) {
     return;
   }
   std::error_code absent;
-  for (const std::string& input : inputs) {
+  logs.push_back(model);
+  for (const std::string& input : logs) {
     require(!fs::equivalent(path, input == "-" ? "/dev/stdin" : input, absent), path,
             " is also an input; choose another name for the output");
   }

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "predstate/core/replace_file.hpp"
 
 namespace predstate::cli {
 
-/// Refuses an output path that is one of `inputs`, or that cannot be written.
-void check_output(const std::string& path, std::span<const std::string> inputs);
+/// Refuses an output path that is one of `logs` or the `model` that is read, or that cannot be written.
+void check_output(const std::string& path, std::vector<std::string> logs = {}, const std::string& model = {});
 
 /// Buffered output. A regular file changes only at `commit`; an error or a signal leaves nothing behind.
 class OutputFile {

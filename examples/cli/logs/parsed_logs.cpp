@@ -54,7 +54,7 @@ Names binary_tags(const Names& spellings) {
 
 }  // namespace
 
-ParsedLogs::ParsedLogs(const Layout& layout, LabelHint hint, std::size_t memory_bytes)
+ParsedLogs::ParsedLogs(const LogLayout& layout, LabelHint hint, std::size_t memory_bytes)
     : inputs_(layout.inputs),
       hint_(layout.labels.size() > 1 ? LabelHint::values : hint),
       steps_(memory_bytes) {
@@ -144,7 +144,7 @@ double ParsedLogs::spell_label(const LogReader& log, std::optional<double> value
   return number;
 }
 
-Vocabulary settle(Layout layout, LabelHint hint, const Findings& findings) {
+Vocabulary settle(LogLayout layout, LabelHint hint, const Findings& findings) {
   for (std::size_t label = 0; label < layout.labels.size(); ++label) {
     require(findings.labelled_steps[label] > 0, "the label column ", cite(layout.labels[label]),
             " is empty in every row");

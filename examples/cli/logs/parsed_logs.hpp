@@ -30,7 +30,7 @@ class ParsedLogs {
     std::size_t length;
   };
 
-  ParsedLogs(const Layout& layout, LabelHint hint, std::size_t memory_bytes = 64 << 20);
+  ParsedLogs(const LogLayout& layout, LabelHint hint, std::size_t memory_bytes = 64 << 20);
 
   void add(LogReader& log);
 
@@ -56,13 +56,13 @@ class ParsedLogs {
 /// The numbering that a model is trained with.
 struct Vocabulary {
   /// With its categories filled in.
-  Layout layout;
+  LogLayout layout;
   /// Empty for values.
   Names tags;
 };
 
 /// Decides between values and tags, and numbers the words in sorted order.
-Vocabulary settle(Layout layout, LabelHint hint, const Findings& findings);
+Vocabulary settle(LogLayout layout, LabelHint hint, const Findings& findings);
 
 /// The number of a label's text among `tags`: NaN if the text means "missing", nothing for an unknown tag.
 std::optional<double> tag_number(const Spellings& tags, bool binary, std::string_view text);

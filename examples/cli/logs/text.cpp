@@ -110,8 +110,7 @@ std::string cite(std::string_view text) {
   return '"' + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
 }
 
-std::string cite_all(std::span<const std::string> texts) {
-  constexpr std::size_t most = 12;
+std::string cite_all(std::span<const std::string> texts, std::size_t most) {
   std::string list;
   for (const std::string& text : texts.first(std::min(most, texts.size()))) {
     list += (list.empty() ? "" : ", ") + cite(text);

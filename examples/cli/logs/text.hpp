@@ -18,7 +18,7 @@ std::string printable(std::string_view text);
 /// For messages: printable, shortened and in quotes.
 std::string cite(std::string_view text);
 /// For messages: the first few, with commas between.
-std::string cite_all(std::span<const std::string> texts);
+std::string cite_all(std::span<const std::string> texts, std::size_t most = 12);
 
 /// A number with a decimal point or a decimal comma. May be infinite or NaN.
 std::optional<double> parse_number(std::string_view text);

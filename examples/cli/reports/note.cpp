@@ -4,7 +4,7 @@
 
 namespace predstate::cli {
 
-std::string write_note(const Layout& layout) {
+std::string write_note(const LogLayout& layout) {
   const nlohmann::json logs{{"sequence", layout.sequence},
                             {"missing", layout.missing},
                             {"categories", layout.categories},
@@ -12,7 +12,7 @@ std::string write_note(const Layout& layout) {
   return nlohmann::json{{"predstate_logs", logs}}.dump();
 }
 
-void read_note(const std::string& note, Layout& layout) {
+void read_note(const std::string& note, LogLayout& layout) {
   const auto json = nlohmann::json::parse(note, nullptr, false);
   if (!json.contains("predstate_logs")) {
     return;

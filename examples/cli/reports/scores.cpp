@@ -71,17 +71,19 @@ double ValueScore::angle_baseline() const {
 TagScore::TagScore(std::string name, const std::vector<std::string>& tags)
     : name_(std::move(name)), tags_(tags), confusion_(tags.size(), std::vector<std::size_t>(tags.size())) {}
 
-std::size_t TagScore::add(std::string_view truth, std::size_t estimate) {
-  const auto known = tags_.find(truth);
-  const auto tag = static_cast<std::size_t>(known ? *known : tags_.add(truth));
-  if (tag == confusion_.size()) {
-    require(tag - confusion_[0].size() < max_tags, "the label column holds more than ", max_tags,
+std::size_t TagScore::add_unknown(std::string_view tag) {
+  const auto number = static_cast<std::size_t>(tags_.add(tag));
+  if (number == confusion_.size()) {
+    require(number - confusion_[0].size() < max_tags, "the label column holds more than ", max_tags,
             " tags that the model does not know");
     confusion_.emplace_back(confusion_[0].size());
   }
-  ++confusion_[tag][estimate];
+  return number;
+}
+
+void TagScore::add(std::size_t truth, std::size_t estimate) {
+  ++confusion_.at(truth).at(estimate);
   ++steps_;
-  return tag;
 }
 
 std::size_t TagScore::steps(std::size_t tag) const {

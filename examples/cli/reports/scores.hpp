@@ -52,8 +52,9 @@ class TagScore {
  public:
   TagScore(std::string name, const std::vector<std::string>& tags);
 
-  /// Returns the number of the true tag.
-  std::size_t add(std::string_view truth, std::size_t estimate);
+  /// The number of a true tag that the model does not know.
+  std::size_t add_unknown(std::string_view tag);
+  void add(std::size_t truth, std::size_t estimate);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& tags() const { return tags_.texts(); }

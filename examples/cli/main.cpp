@@ -1,0 +1,167 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/commands.hpp"
+
+namespace predstate::cli {
+namespace {
+
+constexpr int bad_input = 1;
+constexpr int bad_usage = 2;
+
+/// An option that may be repeated and takes one word each time, so that it never swallows a log's name.
+CLI::Option* add_repeated(CLI::App& verb, const char* name, Names& values, const char* type,
+                          const char* help) {
+  return verb.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
+}
+
+CLI::Option* add_columns(CLI::App& verb, const char* name, Names& columns, const char* help) {
+  return add_repeated(verb, name, columns, "A,B", help)->delimiter(',');
+}
+
+void add_threads(CLI::App& verb, int& threads) {
+  verb.add_option("--threads", threads, "Threads to use (default: all); the result is the same")
+      ->check(CLI::Range(1, 1024));
+}
+
+void add_column_options(CLI::App& verb, FitRequest& request) {
+  ColumnChoice& columns = request.columns;
+  add_columns(verb, "--label", columns.labels, "The columns to learn to estimate");
+  add_columns(verb, "--inputs", columns.inputs,
+              "The sensor columns (default: all but row numbers and clocks)");
+  add_columns(verb, "--ignore", columns.ignore, "Columns that are not inputs");
+  add_columns(verb, "--categorical", columns.categorical, "Inputs that hold categories, such as a gear");
+  add_columns(verb, "--angle", request.angles, "Labels that are angles in radians");
+  verb.add_option("--sequence", columns.sequence, "The column that names each run (default: sequence)")
+      ->type_name("COLUMN");
+  verb.add_option("--time", columns.time, "The clock of uneven steps: numbers or ISO dates")
+      ->type_name("COLUMN");
+  verb.add_flag("--tags", request.tags, "The label's numbers are tags, not values");
+  verb.add_flag("--start", request.start, "Learn to use a known label at the start of a sequence");
+  verb.add_option("--forecast", request.forecast, "Also learn the labels up to this many steps ahead")
+      ->check(CLI::Range(0, 1000));
+  verb.add_option("--method", request.method, "What to train")
+      ->check(CLI::IsMember(method_choices()))
+      ->capture_default_str();
+}
+
+void add_fit(CLI::App& app, FitRequest& request) {
+  CLI::App& verb = *app.add_subcommand("fit", "Learn a model from logs that have ground truth");
+  verb.add_option("logs", request.logs, "CSV files")->required();
+  verb.add_option("-o,--output", request.output, "The model to write")->required()->type_name("MODEL");
+  add_column_options(verb, request);
+  add_repeated(verb, "--missing", request.columns.missing, "VALUE", "Also means no reading, such as -200");
+  add_repeated(verb, "--class-weight", request.class_weights, "TAG=WEIGHT",
+               "How much a tag counts (default: 1)");
+  CLI::Option* earlier =
+      verb.add_option("--continue", request.earlier_model, "Train this model further")->type_name("MODEL");
+  for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--time", "--tags",
+                            "--start", "--forecast"}) {
+    earlier->excludes(fixed);
+  }
+  verb.add_option("--effort", request.effort, "How long to train")
+      ->check(CLI::IsMember(effort_choices()))
+      ->capture_default_str();
+  add_threads(verb, request.threads);
+  verb.add_option("--seed", request.seed, "Seed of all random choices")->capture_default_str();
+  verb.callback([&request] {
+    if (request.columns.labels.empty() && request.earlier_model.empty()) {
+      throw CLI::RequiredError("--label");
+    }
+    run_fit(request);
+  });
+}
+
+CLI::App& add_estimator(CLI::App& app, const char* name, const char* help, EstimateRequest& request) {
+  CLI::App& verb = *app.add_subcommand(name, help);
+  verb.add_option("model", request.model, "A model that fit wrote")->required();
+  verb.add_option("logs", request.logs, "CSV files; - is standard input")->required();
+  verb.add_option("-o,--output", request.output, "The file to write (default: standard output)")
+      ->type_name("FILE");
+  verb.add_option("--sequence", request.sequence, "The column that names each run (default: as in training)")
+      ->type_name("COLUMN");
+  add_repeated(verb, "--missing", request.missing, "VALUE",
+               "Also means no reading, beside those of training");
+  verb.add_flag("--start", request.start, "Read the label in the first row of each sequence");
+  add_threads(verb, request.threads);
+  return verb;
+}
+
+void add_estimators(CLI::App& app, EstimateRequest& request) {
+  CLI::App& smooth = add_estimator(app, "smooth", "Estimate each row from its whole sequence", request);
+  CLI::App& filter = add_estimator(app, "filter", "Estimate each row from the rows so far", request);
+  CLI::App& evaluate = add_estimator(app, "evaluate", "Compare estimates with ground truth", request);
+  for (CLI::App* verb : {&smooth, &filter}) {
+    verb->add_flag("--uncertainty", request.uncertainty,
+                   "Add deviations and 90% intervals, or probabilities");
+  }
+  for (CLI::App* verb : {&filter, &evaluate}) {
+    verb->add_option("--lag", request.lag, "Estimate each row when this many more have arrived")
+        ->check(CLI::Range(0, 100'000))
+        ->each([&request](const std::string&) { request.causal = true; });
+  }
+  evaluate.add_flag("--filter", request.causal, "Score the filter instead of the smoother");
+  evaluate.add_flag("--json", request.json, "Report as JSON");
+  evaluate.add_option("--plot", request.plot, "Draw the first steps to a .png or .svg file")
+      ->type_name("FILE");
+  smooth.callback([&request] { run_estimate(request); });
+  filter.callback([&request] {
+    request.causal = true;
+    run_estimate(request);
+  });
+  evaluate.callback([&request] { run_evaluate(request); });
+}
+
+void add_info(CLI::App& app, std::string& model) {
+  CLI::App& verb = *app.add_subcommand("info", "Describe a model");
+  verb.add_option("model", model, "A model that fit wrote")->required();
+  verb.callback([&model] { run_info(model); });
+}
+
+void add_simulate(CLI::App& app, SimulateRequest& request) {
+  CLI::App& verb = *app.add_subcommand("simulate", "Write the log of a simulated system, with ground truth");
+  const CLI::Range count(1, 100'000'000);
+  verb.add_option("system", request.system, "What to simulate")
+      ->required()
+      ->check(CLI::IsMember(system_choices()));
+  verb.add_option("-o,--output", request.output, "The log to write (default: standard output)")
+      ->type_name("FILE");
+  verb.add_option("--sequences", request.sequences, "Runs")->check(count)->capture_default_str();
+  verb.add_option("--steps", request.steps, "Steps in each run")->check(count)->capture_default_str();
+  verb.add_option("--seed", request.seed, "Seed of the noise")->capture_default_str();
+  verb.callback([&request] { run_simulate(request); });
+}
+
+int run(int argc, char** argv) {
+  FitRequest fit;
+  EstimateRequest estimate;
+  SimulateRequest simulate;
+  std::string model;
+  CLI::App app("Learns filters, smoothers and taggers from sensor logs that have ground truth.", "predstate");
+  app.set_version_flag("--version", PREDSTATE_VERSION);
+  app.require_subcommand(1);
+  add_fit(app, fit);
+  add_estimators(app, estimate);
+  add_info(app, model);
+  add_simulate(app, simulate);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? 0 : bad_usage;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace predstate::cli
+
+int main(int argc, char** argv) {
+  try {
+    return predstate::cli::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "predstate: out of memory\n";
+  } catch (const std::exception& problem) {
+    std::cerr << "predstate: " << problem.what() << '\n';
+  }
+  return predstate::cli::bad_input;
+}
