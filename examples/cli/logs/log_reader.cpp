@@ -97,9 +97,12 @@ void LogReader::read_inputs(std::span<double> inputs, const Categorise& categori
 }
 
 double LogReader::number(std::size_t column, const char* advice) {
-  if (const auto value = numbers_.try_read(table_, column)) {
-    return *value;
-  }
+  double value = 0;
+  return numbers_.read(table_, column, value) ? value : truth_value(column, advice);
+}
+
+/// Refuses any word but true and false.
+double LogReader::truth_value(std::size_t column, const char* advice) const {
   const std::string& name = table_.header().names()[column];
   const std::string_view text = table_.row()[column];
   const std::string lower = lower_case(trim(text));
@@ -119,8 +122,8 @@ double LogReader::number(std::size_t column, const char* advice) {
 
 double LogReader::time(std::size_t column) {
   const std::string_view text = table_.row()[column];
-  auto seconds = numbers_.try_read(table_, column);
-  seconds = seconds ? seconds : parse_time(text);
+  double value = 0;
+  const auto seconds = numbers_.read(table_, column, value) ? value : parse_time(text);
   if (!seconds || std::isnan(*seconds)) {
     table_.refuse("the time ", cite(text),
                   " is neither a number nor an ISO date such as 2024-03-01 10:00:00");

@@ -24,7 +24,10 @@ class LogReader {
   /// NaN if missing; throws for a word.
   double label_value(std::size_t label) { return number(labels_[label], ""); }
   /// The first label: NaN if missing, nothing for a word.
-  std::optional<double> try_label_value() { return numbers_.try_read(table_, labels_[0]); }
+  std::optional<double> try_label_value() {
+    double value = 0;
+    return numbers_.read(table_, labels_[0], value) ? std::optional(value) : std::nullopt;
+  }
   /// The first label as text, empty if missing.
   [[nodiscard]] std::string_view tag() const { return word(labels_[0]); }
 
@@ -37,6 +40,7 @@ class LogReader {
 
   void follow_sequence();
   double number(std::size_t column, const char* advice);
+  [[nodiscard]] double truth_value(std::size_t column, const char* advice) const;
   double time(std::size_t column);
   [[nodiscard]] std::string_view word(std::size_t column) const;
 

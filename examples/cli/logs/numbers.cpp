@@ -26,19 +26,25 @@ NumberReader::NumberReader(std::vector<std::string> sentinels) : sentinels_(std:
   }
 }
 
-std::optional<double> NumberReader::try_read(const Table& table, std::size_t column) {
+bool NumberReader::read(const Table& table, std::size_t column, double& value) {
   const std::string_view text = table.row()[column];
   if (text.empty()) {
-    return NAN;
+    value = NAN;
+    return true;
   }
-  double value = 0;
+  if (text.size() == 1 && text[0] >= '0' && text[0] <= '9' && sentinels_.empty()) {
+    value = text[0] - '0';  // Flags and pixels, at a fraction of the cost.
+    return true;
+  }
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool usual = error == std::errc{} && end == text.data() + text.size() && std::isfinite(value) &&
-                     (point_line_ != 0 || text.find('.') == std::string_view::npos);
-  if (!usual) {
-    return read_unusual(table, column);
+  if (error == std::errc{} && end == text.data() + text.size() && std::isfinite(value) &&
+      (point_line_ != 0 || text.find('.') == std::string_view::npos) &&
+      (sentinels_.empty() || !is_sentinel(value))) {
+    return true;
   }
-  return is_sentinel(value) ? NAN : value;
+  const auto unusual = read_unusual(table, column);
+  value = unusual.value_or(NAN);
+  return unusual.has_value();
 }
 
 std::optional<double> NumberReader::read_unusual(const Table& table, std::size_t column) {

@@ -14,8 +14,8 @@ class NumberReader {
   /// `sentinels` are further spellings of "missing", numbers or words.
   explicit NumberReader(std::vector<std::string> sentinels);
 
-  /// NaN if the cell is missing, nothing if it is a word.
-  std::optional<double> try_read(const Table& table, std::size_t column);
+  /// Gives NaN for a missing cell, and returns false for a word.
+  bool read(const Table& table, std::size_t column, double& value);
   [[nodiscard]] bool is_sentinel(std::string_view text) const;
   /// Throws if every comma might as well have marked thousands.
   void finish(const Table& table) const;

@@ -18,11 +18,37 @@ bool Splitter::split(std::string_view line) {
   if (!row_ended_) {
     csv_fini(&parser_, nullptr, nullptr, nullptr);
   }
-  row_ended_ = false;
+  fields_.clear();
+  row_ended_ = separator_ != ' ' && line.find('"') == std::string_view::npos;
+  if (row_ended_) {
+    split_unquoted(line);
+    return true;
+  }
   row_bytes_ = used_ = 0;
   ends_.clear();
-  fields_.clear();
   return feed(line);
+}
+
+/// Gives what libcsv would, without copying each byte twice.
+void Splitter::split_unquoted(std::string_view line) {
+  const auto is_padding = [](char c) { return c == ' ' || c == '\t'; };
+  line_.assign(line).push_back(separator_);
+  const char* const end = line_.data() + line_.size();
+  for (const char* next = line_.data(); next != end; ++next) {
+    const char* first = next;
+    next = std::find(next, end, separator_);
+    const char* last = next;
+    while (first != last && is_padding(*first)) {
+      ++first;
+    }
+    while (first != last && is_padding(last[-1])) {
+      --last;
+    }
+    fields_.emplace_back(first, last);
+  }
+  if (fields_.size() == 1 && fields_[0].empty()) {
+    fields_.clear();
+  }
 }
 
 void Splitter::finish_row(LineReader& lines) {

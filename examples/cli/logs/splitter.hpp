@@ -31,6 +31,7 @@ class Splitter {
   [[nodiscard]] char separator() const { return separator_; }
 
  private:
+  void split_unquoted(std::string_view line);
   bool feed(std::string_view line);
   static void on_field(void* text, std::size_t size, void* splitter);
   static void on_row(int terminator, void* splitter);
