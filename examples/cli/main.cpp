@@ -24,7 +24,7 @@ void add_threads(CLI::App& verb, int& threads) {
       ->check(CLI::Range(1, 1024));
 }
 
-void add_column_options(CLI::App& verb, FitRequest& request) {
+void add_model_options(CLI::App& verb, FitRequest& request) {
   ColumnChoice& columns = request.columns;
   add_columns(verb, "--label", columns.labels, "The columns to learn to estimate");
   add_columns(verb, "--inputs", columns.inputs,
@@ -49,22 +49,24 @@ void add_fit(CLI::App& app, FitRequest& request) {
   CLI::App& verb = *app.add_subcommand("fit", "Learn a model from logs that have ground truth");
   verb.add_option("logs", request.logs, "CSV files")->required();
   verb.add_option("-o,--output", request.output, "The model to write")->required()->type_name("MODEL");
-  add_column_options(verb, request);
+  add_model_options(verb, request);
   add_repeated(verb, "--missing", request.columns.missing, "VALUE", "Also means no reading, such as -200");
   add_repeated(verb, "--class-weight", request.class_weights, "TAG=WEIGHT",
                "How much a tag counts (default: 1)");
-  CLI::Option* earlier =
-      verb.add_option("--continue", request.earlier_model, "Train this model further")->type_name("MODEL");
-  for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--time", "--tags",
-                            "--start", "--forecast"}) {
-    earlier->excludes(fixed);
-  }
+  verb.add_option("--continue", request.earlier_model, "Train this model further, on the same columns")
+      ->type_name("MODEL");
   verb.add_option("--effort", request.effort, "How long to train")
       ->check(CLI::IsMember(effort_choices()))
       ->capture_default_str();
   add_threads(verb, request.threads);
   verb.add_option("--seed", request.seed, "Seed of all random choices")->capture_default_str();
-  verb.callback([&request] {
+  verb.callback([&] {
+    for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--time",
+                              "--tags", "--start", "--forecast"}) {
+      if (verb.count(fixed) > 0 && !request.earlier_model.empty()) {
+        throw CLI::ExcludesError("--continue", fixed);
+      }
+    }
     if (request.columns.labels.empty() && request.earlier_model.empty()) {
       throw CLI::RequiredError("--label");
     }

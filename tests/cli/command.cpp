@@ -91,7 +91,11 @@ TEST_CASE("forecasts and uncertainty add columns") {
   CHECK(filtered.numbers("x_ahead2_sd")[30] > filtered.numbers("x_sd")[30]);
   const auto truth = Csv(shell.read("test.csv")).numbers("x");
   const auto error_two_ahead = [&](const std::vector<double>& guesses) {
-    return rms_difference({&guesses[0], &guesses[58]}, {&truth[2], &truth[60]});
+    double squares = 0;
+    for (std::size_t step = 0; step < truth.size(); ++step) {
+      squares += step % 60 < 58 ? std::pow(guesses[step] - truth[step + 2], 2) : 0;
+    }
+    return squares;
   };
   CHECK(error_two_ahead(filtered.numbers("x_ahead2")) < error_two_ahead(filtered.numbers("x")));
 }
@@ -112,7 +116,8 @@ TEST_CASE("a known start is read only on request") {
 TEST_CASE("a saved model is trained further") {
   const Tracker shell;
   shell.run(
-      "predstate simulate tracker -o more.csv --seed 3 && predstate fit more.csv --continue model -o next");
+      "predstate simulate tracker -o more.csv --seed 3 && predstate fit more.csv --continue model --method "
+      "linear -o next");
   CHECK(shell.read("next") != shell.read("model"));
   CHECK(shell.error("predstate smooth next test.csv") <
         1.05 * shell.error("predstate smooth model test.csv"));
@@ -144,6 +149,7 @@ TEST_CASE("bad input is refused and damages nothing") {
       {"fit train.csv --label x --angle y -o model", "not among the labels"},
       {"fit train.csv --label x --class-weight a=2 -o model", "needs a label of tags"},
       {"fit train.csv --label x --method best -o model", "linear"},
+      {"fit train.csv --continue model --label x -o next", "--continue excludes --label"},
       {"fit train.csv -o model", "--label is required"},
       {"fit train.csv --label x -o ./train.csv", "is also an input"},
       {"smooth model test.csv -o model", "is also an input"},

@@ -117,7 +117,7 @@ double LogReader::truth_value(std::size_t column, const char* advice) const {
   }
   table_.refuse("column ", cite(name), " holds ", cite(text),
                 is_utf8(text) ? ", which is not a number" : ", which is neither a number nor UTF-8 text",
-                "; if it means no reading, fit with --missing", advice);
+                "; if it means no reading, declare it with --missing", advice);
 }
 
 double LogReader::time(std::size_t column) {

@@ -58,7 +58,7 @@ std::optional<double> NumberReader::read_unusual(const Table& table, std::size_t
   }
   if (std::isinf(*value)) {
     table.refuse("column ", cite(table.header().names()[column]), " holds ", cite(text),
-                 ", which is infinite; if it means no reading, fit with --missing=", trim(text));
+                 ", which is infinite; if it means no reading, declare it with --missing=", trim(text));
   }
   if (text.find(',') != std::string_view::npos) {
     if (comma_line_ == 0) {

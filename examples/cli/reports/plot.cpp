@@ -57,6 +57,13 @@ void plot_values(std::ostream& script) {
             "unset key\n";
 }
 
+/// gnuplot's own eight colours suit colour-blind readers; more tags go round the colour wheel.
+std::string tag_colour(std::size_t rank, std::size_t count) {
+  return count <= 8
+             ? std::to_string(rank + 1)
+             : concatenate("rgb hsv2rgb(", rank, "./", count, ", 0.6, ", rank % 2 == 0 ? 0.95 : 0.7, ")");
+}
+
 void plot_tags(std::ostream& script, const Panel& panel) {
   std::set<int> shown;
   for (const auto& sequence : panel.sequences) {
@@ -66,14 +73,12 @@ void plot_tags(std::ostream& script, const Panel& panel) {
     }
   }
   script << "set yrange [-0.5:1.5]\nset ytics ('estimate' 0, 'truth' 1) scale 0\nplot ";
-  double rank = 0;
+  std::size_t rank = 0;
   for (const int tag : shown) {
-    const std::string colour = concatenate("hsv2rgb(", rank / static_cast<double>(shown.size()), ", 0.6, ",
-                                           std::fmod(rank, 2) == 0 ? 0.95 : 0.7, ")");
-    ++rank;
+    const std::string colour = tag_colour(rank++, shown.size());
     for (const int strip : {0, 1}) {
       script << "$steps using 1:($" << 3 - strip << " == " << tag << " ? " << strip
-             << " : NaN):(0.5):(0.4) with boxxyerror lc rgb " << colour
+             << " : NaN):(0.5):(0.4) with boxxyerror lc " << colour
              << (strip == 0 ? " title " + literal(panel.tags[tag]) : " notitle") << ", ";
     }
   }
