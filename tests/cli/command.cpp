@@ -77,6 +77,11 @@ TEST_CASE("a pipe is answered before its next row is sent") {
     wait $! && printf '%s\n' "$header" "$first" "$second")"));
   CHECK(answers.header() == "x,y");
   CHECK(answers.numbers("x").size() == 2);
+
+  shell.write("bad.csv", "x_sensor,y_sensor\n1,2\n3,ERR\n");
+  CHECK_THAT(shell.refusal("predstate filter model - < bad.csv > out.csv"),
+             mentions("standard input, line 3"));
+  CHECK(Csv(shell.read("out.csv")).text("x") == std::vector{answers.text("x")[0]});
 }
 
 TEST_CASE("forecasts and uncertainty add columns") {
