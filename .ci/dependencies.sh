@@ -9,7 +9,8 @@ dependencies_of() {
         libcsv-dev:csv.h nlohmann-json3-dev:nlohmann/json.hpp gnuplot-nox:gnuplot \
         libopenmpi-dev:mpicxx openmpi-bin:mpirun ;;
     test) echo catch2:catch2/ git:git libbenchmark-dev:benchmark/benchmark.h ;;
-    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ ninja-build:ninja ;;
+    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ ninja-build:ninja \
+      libclang-rt-dev:clang++ ;;
   esac
 }
 

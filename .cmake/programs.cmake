@@ -1,12 +1,15 @@
 # How the project's own programs are compiled. None of this reaches the exported target.
 option(PREDSTATE_NATIVE "Compile the project's programs for this processor" ON)
 option(PREDSTATE_WERROR "Treat warnings as errors" OFF)
+set(PREDSTATE_SANITIZE "" CACHE STRING "Sanitizers for the project's programs, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 # -O3 compiles much more slowly and runs no faster: the hot loops are vectorised through Eigen.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# The cheapest build that keeps assertions and gives a sanitizer's report its line numbers.
+set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -18,9 +21,17 @@ target_include_directories(predstate_program INTERFACE ${PROJECT_SOURCE_DIR}/exa
 target_compile_options(predstate_program INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${PREDSTATE_WERROR}>:-Werror>
-  $<$<BOOL:${PREDSTATE_NATIVE}>:-march=native>
+  # A target with the property PREDSTATE_PLAIN is always compiled for any processor.
+  $<$<AND:$<BOOL:${PREDSTATE_NATIVE}>,$<NOT:$<BOOL:$<TARGET_PROPERTY:PREDSTATE_PLAIN>>>>:-march=native>
   # GCC 12's own AVX-512 header trips these.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+if(PREDSTATE_SANITIZE)
+  # Checking every pointer in Eigen's expressions doubles the compile time, and finds nothing that the
+  # address sanitizer does not.
+  target_compile_options(predstate_program INTERFACE -fsanitize=${PREDSTATE_SANITIZE}
+    -fno-sanitize=null,alignment,vptr,object-size,pointer-overflow -fno-sanitize-recover=all)
+  target_link_options(predstate_program INTERFACE -fsanitize=${PREDSTATE_SANITIZE})
+endif()
 
 # Adds each folder below the current one that has a CMakeLists.txt.
 function(predstate_add_folders)

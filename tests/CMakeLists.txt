@@ -13,6 +13,12 @@ function(predstate_add_tests name)
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
+  set_property(GLOBAL APPEND PROPERTY predstate_unit_tests ${name})
 endfunction()
 
 predstate_add_folders()
+
+# For .ci/run, which runs these programs under sanitizers.
+get_property(names GLOBAL PROPERTY predstate_unit_tests)
+list(JOIN names " " names)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/unit_tests.txt "${names}\n")

@@ -1,3 +1,7 @@
+# The one translation unit that compiles `fit`. The tests link it too.
+add_library(predstate_training STATIC training.cpp)
+target_link_libraries(predstate_training PUBLIC predstate_program)
+
 find_package(CLI11 QUIET)
 find_package(nlohmann_json QUIET)
 find_path(LIBCSV_INCLUDE_DIR csv.h)
@@ -20,9 +24,9 @@ predstate_add_part(logs predstate_program ${LIBCSV_LIBRARY})
 target_include_directories(predstate_logs SYSTEM PUBLIC ${LIBCSV_INCLUDE_DIR})
 predstate_add_part(reports predstate_logs nlohmann_json::nlohmann_json)
 
-predstate_add_part(verbs predstate_reports predstate_robots)
-# The trainers and CLI11 are slow to compile, so each has a translation unit of its own.
-add_executable(predstate_cli training.cpp main.cpp)
+predstate_add_part(verbs predstate_training predstate_reports predstate_robots)
+# CLI11 is slow to compile, so it has a translation unit of its own.
+add_executable(predstate_cli main.cpp)
 set_target_properties(predstate_cli PROPERTIES OUTPUT_NAME predstate)
 target_compile_definitions(predstate_cli PRIVATE PREDSTATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(predstate_cli PRIVATE predstate_verbs CLI11::CLI11)

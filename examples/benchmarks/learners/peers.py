@@ -41,9 +41,7 @@ SVM: dict[str, Any] = {"C": 1, "multi_class": "crammer_singer", "random_state": 
 
 # A penalty beside the mean error is multiplied by the number of examples to stand beside their sum.
 PEERS: dict[str, Any] = {
-    "forest/values": RandomForestRegressor(
-        min_samples_leaf=5, max_features=17, **FOREST
-    ),
+    "forest/values": RandomForestRegressor(min_samples_leaf=5, max_features=17, **FOREST),
     "forest/tags": RandomForestClassifier(max_features=7, **FOREST),
     "boosted/values": LGBMRegressor(**BOOSTED),
     "boosted/tags": LGBMClassifier(**BOOSTED),
