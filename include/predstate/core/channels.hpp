@@ -21,6 +21,9 @@ struct Channel {
   double largest_jump = std::numeric_limits<double>::infinity();
   /// Missing often enough in training for a model to learn what that means.
   bool flagged = false;
+  /// Flagged, and away for so long that its past says nothing, like a landmark out of view. Its gaps read
+  /// as 0, where those of other channels are filled in.
+  bool comes_and_goes = false;
 
   /// What a channel remembers within a sequence.
   struct Memory {
@@ -48,7 +51,8 @@ struct Channel {
   }
 
   static void fields(auto& self, auto& archive) {
-    archive(self.row, self.reading, self.mean, self.gain, self.largest_jump, self.flagged);
+    archive(self.row, self.reading, self.mean, self.gain, self.largest_jump, self.flagged,
+            self.comes_and_goes);
   }
 
  private:

@@ -151,12 +151,39 @@ inline Matrix count_categories(const std::vector<Index>& rows, const Matrix& obs
   return counts;
 }
 
+/// Whether most of a channel's missing steps lie in long gaps, after which it reads something quite new.
+inline bool comes_and_goes(const std::vector<Matrix>& sequences, Index channel) {
+  constexpr Index long_gap = 16;
+  Index balance = 0;
+  for (const Matrix& sequence : sequences) {
+    const auto values = sequence.row(channel);
+    for (Index first = 0, end = 0; first < values.size(); first = end + 1) {
+      for (end = first; end < values.size() && std::isnan(values(end));) {
+        ++end;
+      }
+      const bool bridged =
+          first > 0 && end < values.size() && std::abs(values(end) - values(first - 1)) < 0.7;
+      balance += end - first >= long_gap && !bridged ? end - first : first - end;
+    }
+  }
+  return balance > 0;
+}
+
 inline void fit_gap_filling(InputEncoder& encoder, const std::vector<Steps>& sample,
                             const Executor& executor) {
   std::vector<Matrix> sequences;
   sequences.reserve(sample.size());
   for (const Steps& steps : sample) {
     sequences.push_back(read_channels(encoder.channels, steps.observations));
+  }
+  for (Index c = 0; c < encoder.channel_count(); ++c) {
+    Channel& channel = encoder.channels[c];
+    channel.comes_and_goes = channel.flagged && comes_and_goes(sequences, c);
+    for (Matrix& sequence : sequences) {
+      if (channel.comes_and_goes) {
+        sequence.row(c) = sequence.row(c).array().isNaN().select(0, sequence.row(c));
+      }
+    }
   }
   encoder.forward = fit_autoregression(sequences, executor);
   for (Matrix& sequence : sequences) {

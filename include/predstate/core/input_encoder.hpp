@@ -77,12 +77,13 @@ struct InputEncoder {
     inputs.block(size() - start_rows, 0, start_rows, 1) = label;
   }
 
-  /// Leaves NaN where a channel is missing or wild, and returns whether any is.
+  /// Leaves NaN where a missing or wild reading is to be filled in, and returns whether any is.
   bool standardise(Input observations, Memory& memory, Output inputs, Output gaps) const {
     require(observations.rows() == observation_rows, "the observations are ", observations.rows(), " x ",
             observations.cols(), " but the model takes ", observation_rows,
             " rows; each step must be a column");
     bool has_gaps = false;
+    bool needs_filling = false;
     gaps.setZero();
     inputs.middleRows(channel_count(), size() - channel_count()).setZero();
     for (Index t = 0; t < observations.cols(); ++t) {
@@ -95,6 +96,11 @@ struct InputEncoder {
           gaps(0, t) += 1;
           if (channel.flagged) {
             inputs(row, t) = 1;
+          }
+          if (channel.comes_and_goes) {
+            inputs(c, t) = 0;
+          } else {
+            needs_filling = true;
           }
         }
         row += channel.flagged ? 1 : 0;
@@ -114,7 +120,7 @@ struct InputEncoder {
       gaps /= std::max<double>(
           1, static_cast<double>(std::count_if(channels.begin(), channels.end(), is_sensor)));
     }
-    return has_gaps;
+    return needs_filling;
   }
 
   static void fields(auto& self, auto& archive) {
