@@ -1,0 +1,134 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <string_view>
+#include <utility>
+
+#include "predstate/core/affine.hpp"
+
+namespace predstate {
+
+using Point = const Eigen::Ref<const Eigen::VectorXf>&;
+
+// clang-format off
+/// A non-negative function of two points, from which the mean of the centres has been subtracted. To be
+/// saved with a model it also lists its `fields`.
+template <class T>
+concept Distance = std::semiregular<T> && requires(const T& distance, Point point) {
+  { distance(point, point) } -> std::convertible_to<float>;
+};
+
+/// A distance that follows from inner products and squared norms, so that one matrix product gives many.
+template <class T>
+concept ProductDistance = Distance<T> && requires(Eigen::ArrayXf& products) {
+  T::from_products(products, products, 1.0F);
+};
+// clang-format on
+
+/// The squared Euclidean distance, which makes exp(-D / tau) a Gaussian.
+struct Euclidean {
+  static constexpr std::string_view saved_name = "euclidean";
+
+  float operator()(Point a, Point b) const { return (a - b).squaredNorm(); }
+  static void from_products(auto&& products, const auto& squares, float square) {
+    products = (squares + square - 2 * products).max(0.0F);
+  }
+  static void fields(auto& /*self*/, auto& /*archive*/) {}
+};
+
+struct Manhattan {
+  static constexpr std::string_view saved_name = "manhattan";
+
+  float operator()(Point a, Point b) const { return (a - b).lpNorm<1>(); }
+  static void fields(auto& /*self*/, auto& /*archive*/) {}
+};
+
+/// One less the cosine of the angle between the points; 1 if either is zero.
+struct Cosine {
+  static constexpr std::string_view saved_name = "cosine";
+  static constexpr float tiny = 1e-30F;
+
+  float operator()(Point a, Point b) const {
+    return 1 - a.dot(b) / std::sqrt(a.squaredNorm() * b.squaredNorm() + tiny);
+  }
+  static void from_products(auto&& products, const auto& squares, float square) {
+    products = 1 - products / (squares * square + tiny).sqrt();
+  }
+  static void fields(auto& /*self*/, auto& /*archive*/) {}
+};
+
+/// Fixed points, and the distances of inputs from them.
+template <Distance D = Euclidean>
+class Centres {
+ public:
+  Centres() = default;
+  /// One column a centre.
+  explicit Centres(const Matrix& points, D distance = {})
+      : distance_(std::move(distance)), origin_(points.rowwise().mean()) {
+    const Matrix centred = points.colwise() - origin_;
+    points_ = centred.cast<float>();
+    products_ = AffineOf<float>(centred.transpose(), Vector::Zero(count()));
+    squares_.setZero(padded_count());
+    squares_.head(count()) = centred.colwise().squaredNorm().transpose().cast<float>();
+  }
+
+  [[nodiscard]] Index input_size() const { return origin_.size(); }
+  [[nodiscard]] Index count() const { return points_.cols(); }
+  [[nodiscard]] Index padded_count() const { return round_up(count(), row_padding<float>); }
+  [[nodiscard]] Matrix points() const { return points_.cast<double>().colwise() + origin_; }
+
+  /// Calls `visit(column, distances)` for each input. The distances are padded to `padded_count` and may
+  /// be overwritten.
+  template <class Visit>
+  void measure(Input inputs, Scratch& scratch, const Visit& visit) const {
+    const Index block = std::min<Index>(inputs.cols(), 32);
+    Temporary<float> centred(scratch, input_size(), block);
+    Temporary<float> distances(scratch, padded_count(), block);
+    for (Index first = 0; first < inputs.cols(); first += block) {
+      const Index columns = std::min(block, inputs.cols() - first);
+      centred.leftCols(columns) = (inputs.middleCols(first, columns).colwise() - origin_).cast<float>();
+      distances.bottomRows(padded_count() - count()).setZero();
+      if constexpr (ProductDistance<D>) {
+        products_.apply(centred.leftCols(columns), distances.topLeftCorner(count(), columns));
+      }
+      for (Index i = 0; i < columns; ++i) {
+        if constexpr (ProductDistance<D>) {
+          D::from_products(distances.col(i).array(), squares_.array(), centred.col(i).squaredNorm());
+        } else {
+          for (Index centre = 0; centre < count(); ++centre) {
+            distances(centre, i) = distance_(points_.col(centre), centred.col(i));
+          }
+        }
+        visit(first + i, distances.col(i));
+      }
+    }
+  }
+
+  static void fields(auto& self, auto& archive) {
+    archive(self.distance_, self.origin_, self.points_, self.products_, self.squares_);
+  }
+
+  void validate() const {
+    require(count() > 0 && input_size() > 0 && points_.rows() == input_size() &&
+                products_.input_size() == input_size() && products_.output_size() == count() &&
+                squares_.size() == padded_count(),
+            "a set of centres has the wrong shape");
+  }
+
+ private:
+  D distance_{};
+  Vector origin_;
+  MatrixOf<float> points_;
+  AffineOf<float> products_;
+  Eigen::VectorXf squares_;
+};
+
+/// The place of the first smallest value; 0 if they are NaN.
+inline Index nearest(const float* distances, Index count) {
+  const float least = Eigen::ArrayXf::Map(distances, count).minCoeff();
+  return (std::find(distances, distances + count, least) - distances) % count;
+}
+
+}  // namespace predstate

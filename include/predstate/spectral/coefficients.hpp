@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "predstate/core/affine.hpp"
+#include "predstate/core/concepts.hpp"
+
+namespace predstate {
+
+/// From a step's inputs to the coefficients of its operators; see `Terms`.
+template <Transform Features, class Scalar>
+struct OperatorCoefficients {
+  static constexpr std::string_view saved_name = "operator coefficients";
+  /// No observation rules a tag out by itself.
+  static constexpr double least_scale = 0.01;
+
+  Features features;
+  /// From the features to an estimate of each tag's probability. It has no outputs if there are no scales.
+  Affine scales;
+  bool keeps_features = true;
+
+  [[nodiscard]] Index input_size() const { return features.input_size(); }
+  [[nodiscard]] Index output_size() const { return scales.output_size() + kept(); }
+
+  void apply(Input inputs, OutputOf<Scalar> outputs, Scratch& scratch) const {
+    constexpr Index block = 64;
+    for (Index first = 0; first < inputs.cols(); first += block) {
+      const Index count = std::min(block, inputs.cols() - first);
+      Temporary mapped(scratch, features.output_size(), count);
+      Temporary estimates(scratch, scales.output_size(), count);
+      features.apply(inputs.middleCols(first, count), mapped, scratch);
+      scales.apply(mapped, estimates);
+      outputs.block(0, first, estimates.rows(), count) =
+          estimates.cwiseMax(least_scale).template cast<Scalar>();
+      outputs.block(estimates.rows(), first, kept(), count) = mapped.topRows(kept()).template cast<Scalar>();
+    }
+  }
+
+  static void fields(auto& self, auto& archive) { archive(self.features, self.scales, self.keeps_features); }
+
+  void validate() const {
+    require(scales.input_size() == features.output_size(), "a spectral tagger does not fit its features");
+  }
+
+ private:
+  [[nodiscard]] Index kept() const { return keeps_features ? features.output_size() : 0; }
+};
+
+}  // namespace predstate

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "predstate/core/limits.hpp"
+#include "predstate/spectral/bilinear_map.hpp"
+
+namespace predstate {
+
+/// How an operator A(x, tag) is put together. A step's coefficients are a scale for each tag, if `scaled`,
+/// and then `features` numbers that all tags share. Each tag has an operator, a "term", for its own scale
+/// and for each feature; all scaled terms come first, then each tag's feature terms.
+struct Terms {
+  Index tags = 0;
+  bool scaled = false;
+  Index features = 0;
+
+  [[nodiscard]] Index scales() const { return scaled ? tags : 0; }
+  [[nodiscard]] Index coefficients() const { return scales() + features; }
+  [[nodiscard]] Index count() const { return scales() + tags * features; }
+  [[nodiscard]] Index first_feature(Index tag) const { return scales() + tag * features; }
+
+  /// The sum of a tag's entries among `values`, which has one for each term, times their coefficients.
+  template <class Values, class Coefficients>
+  [[nodiscard]] auto combine(Index tag, const Values& values, const Coefficients& given) const {
+    const auto own = scaled ? values(tag) * given(tag) : 0;
+    return features == 0 ? own : own + values.segment(first_feature(tag), features).dot(given.tail(features));
+  }
+
+  static void fields(auto& self, auto& archive) { archive(self.tags, self.scaled, self.features); }
+
+  void validate() const {
+    require(tags > 0 && tags <= max_tags && features >= 0 && features <= max_rows && count() > 0,
+            "a spectral tagger has an impossible number of operators");
+  }
+};
+
+namespace detail {
+
+/// Spectral scores may have either sign. They take that of their sum, and what is then negative counts as 0.
+inline void scores_to_probabilities(double* scores, Index count) {
+  double sum = 0;
+  for (Index tag = 0; tag < count; ++tag) {
+    sum += scores[tag];
+  }
+  double total = 0;
+  for (Index tag = 0; tag < count; ++tag) {
+    total += scores[tag] = std::max(sum < 0 ? -scores[tag] : scores[tag], 0.0);
+  }
+  const double share = 1 / total;
+  for (Index tag = 0; tag < count; ++tag) {
+    scores[tag] = std::isnormal(total) ? scores[tag] * share : 1 / static_cast<double>(count);
+  }
+}
+
+}  // namespace detail
+
+/// Each tag's marginal at a step, alpha A(x, tag) beta, from the column [alpha; coefficients; beta].
+template <class Scalar>
+struct MarginalScores {
+  static constexpr std::string_view saved_name = "spectral marginals";
+
+  Terms terms;
+  /// From alpha and beta to each term's value.
+  BilinearMap<Scalar> operators;
+
+  [[nodiscard]] Index states() const { return operators.left_size(); }
+  [[nodiscard]] Index input_size() const { return 2 * states() + terms.coefficients(); }
+  [[nodiscard]] Index output_size() const { return terms.tags; }
+
+  void apply(InputOf<Scalar> tape, Output outputs, Scratch& scratch) const {
+    operators.for_each(tape.topRows(states()), tape.bottomRows(states()), scratch, [&](Index t, auto values) {
+      for (Index tag = 0; tag < terms.tags; ++tag) {
+        outputs(tag, t) = terms.combine(tag, values, tape.col(t).segment(states(), terms.coefficients()));
+      }
+      detail::scores_to_probabilities(&outputs(0, t), terms.tags);
+    });
+  }
+
+  static void fields(auto& self, auto& archive) { archive(self.terms, self.operators); }
+
+  void validate() const {
+    require(operators.output_size() == terms.count() && operators.right_size() == states(),
+            "the operators of a spectral tagger do not fit its tags");
+  }
+};
+
+/// Each tag's probability at this or a later step given the steps so far, from [alpha; coefficients].
+template <class Scalar>
+struct CausalScores {
+  static constexpr std::string_view saved_name = "spectral causal scores";
+
+  BilinearMap<Scalar> operators;
+
+  [[nodiscard]] Index input_size() const { return operators.left_size() + operators.right_size(); }
+  [[nodiscard]] Index output_size() const { return operators.output_size(); }
+
+  void apply(InputOf<Scalar> tape, Output outputs, Scratch& scratch) const {
+    operators.for_each(tape.topRows(operators.left_size()), tape.bottomRows(operators.right_size()), scratch,
+                       [&](Index t, auto scores) {
+                         outputs.col(t) = scores.template cast<double>();
+                         detail::scores_to_probabilities(&outputs(0, t), output_size());
+                       });
+  }
+
+  static void fields(auto& self, auto& archive) { archive(self.operators); }
+};
+
+}  // namespace predstate
