@@ -4,6 +4,7 @@
 
 #include "predstate/automatic/fit.hpp"
 #include "predstate/core/dataset.hpp"
+#include "predstate/features/distinct_rows.hpp"
 #include "predstate/features/moments.hpp"
 #include "predstate/features/one_hot.hpp"
 #include "predstate/learners/forest.hpp"

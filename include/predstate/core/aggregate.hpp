@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -22,8 +23,8 @@ class Aggregate {
   void add(const Corpus& corpus, const Lesson& lesson, double memory = 1) {
     Problem fresh = gather_problem(corpus, lesson, layout_, max_examples_, lessons_++);
     if (lessons_ > 1) {
-      Random random(fresh.seed);
-      absorb(fresh.training, problem_.training, memory, random);
+      absorb(fresh.training, memory, Random(fresh.seed));
+      fresh.training = std::move(problem_.training);
     }
     problem_ = std::move(fresh);
   }
@@ -34,23 +35,32 @@ class Aggregate {
   }
 
  private:
-  /// Adds the old examples to the new, and thins both evenly if they are too many.
-  void absorb(Examples& fresh, const Examples& old, double memory, Random& random) {
-    const Index total = fresh.size() + old.size();
-    const Index kept = std::min(total, max_examples_);
-    Examples all{Matrix(old.inputs.rows(), kept), Matrix(old.targets.rows(), kept), Vector(kept)};
+  /// Appends new examples in place, and thins old and new evenly if they are too many or too large.
+  void absorb(const Examples& fresh, double memory, Random random) {
+    constexpr Index most_values = Index{1} << 26;
+    Examples& all = problem_.training;
+    const Index old = all.size();
+    const Index total = old + fresh.size();
+    const Index affordable = most_values / std::max<Index>(all.inputs.rows() + all.targets.rows(), 1);
+    const Index kept = std::min({total, max_examples_, std::max(affordable, old)});
+    const auto resize = [&](Index size) {
+      all.inputs.conservativeResize(Eigen::NoChange, size);
+      all.targets.conservativeResize(Eigen::NoChange, size);
+      all.weights.conservativeResize(size);
+    };
+    all.weights *= memory * thinning_;
+    resize(std::max(kept, old));
     for (Index i = 0, taken = 0; taken < kept; ++i) {
       if (random.below(total - i) < kept - taken) {
-        const bool is_old = i < old.size();
-        const Examples& from = is_old ? old : fresh;
-        const Index column = is_old ? i : i - old.size();
+        const Examples& from = i < old ? all : fresh;
+        const Index column = i < old ? i : i - old;
         all.inputs.col(taken) = from.inputs.col(column);
         all.targets.col(taken) = from.targets.col(column);
-        all.weights(taken++) = from.weights(column) * (is_old ? memory * thinning_ : 1);
+        all.weights(taken++) = from.weights(column);
       }
     }
+    resize(kept);
     thinning_ = static_cast<double>(total) / static_cast<double>(std::max<Index>(kept, 1));
-    fresh = std::move(all);
   }
 
   L learner_;
@@ -72,9 +82,10 @@ class Aggregate<L> {
   void add(const Corpus& corpus, const Lesson& lesson, double memory = 1) {
     if (!solver_) {
       constexpr Index sample_size = 4096;
-      const Problem sample = gather_problem(corpus, lesson, layout_, sample_size);
+      Problem sample = gather_problem(corpus, lesson, layout_, sample_size);
       sample.validate();
       solver_.emplace(learner_.solver(sample));
+      sample_ = std::move(sample.training);
     }
     const Matrix both = corpus.sum([&](const Batch& batch) {
       const Rows rows = lesson(batch);
@@ -85,9 +96,24 @@ class Aggregate<L> {
     training_ = training_.size() == 0 ? Matrix(both.leftCols(width))
                                       : Matrix(memory * training_ + both.leftCols(width));
     validation_ = both.rightCols(width);
+    steps_ = memory * steps_ + static_cast<double>(corpus.steps());
+    held_out_share_ = static_cast<double>(corpus.held_out_steps()) / steps_;
   }
 
   [[nodiscard]] Fitted<L> fit() const { return solver_->solve(training_, validation_); }
+
+  /// Some of the first lesson's training examples.
+  [[nodiscard]] const Examples& sample() const { return sample_; }
+
+  /// The statistics of made-up examples, scaled to weigh about as much as the real ones.
+  [[nodiscard]] Matrix prior(const Examples& examples) const {
+    return solver_->statistics(examples) * (steps_ / examples.weights.sum());
+  }
+
+  /// The prior joins the validation examples too, so that the solver does not choose settings that undo it.
+  [[nodiscard]] Fitted<L> fit(const Matrix& prior) const {
+    return solver_->solve(training_ + prior, validation_ + held_out_share_ * prior);
+  }
 
  private:
   L learner_;
@@ -95,6 +121,9 @@ class Aggregate<L> {
   std::optional<decltype(std::declval<const L&>().solver(std::declval<const Problem&>()))> solver_;
   Matrix training_;
   Matrix validation_;
+  Examples sample_;
+  double steps_ = 0;
+  double held_out_share_ = 0;
 };
 
 /// Trains a learner on one lesson.

@@ -20,14 +20,9 @@ using StateTargets = std::function<Rows(const Batch&, Index ahead)>;
 /// first steps, so the regression also sees steps from anywhere, with a small total weight.
 inline Affine fit_start(const Corpus& corpus, const Window& window, const StateTargets& targets,
                         bool regressed) {
-  const Index reach = window.labels + window.observations + 1;
-  const auto statistics = [&](std::vector<Segment> parts, bool held_out) {
-    for (Segment& part : parts) {
-      const Index skipped =
-          window.direction == Direction::forward ? 0 : std::max<Index>(part.length - reach, 0);
-      part = {part.sequence, part.first + skipped, std::min(part.length, reach), part.position + skipped};
-    }
-    return corpus.showing(std::move(parts)).sum([&](const Batch& batch) {
+  const Index reach = window.reach();
+  const auto statistics = [&](const Corpus& part, bool held_out) {
+    return leading_steps(part, window.direction, reach).sum([&](const Batch& batch) {
       Rows rows = targets(batch, 0);
       rows.inputs = batch.inputs.topRows(regressed ? batch.inputs.rows() : 0);
       keep_steps(batch.packing, window.direction, 0, 1, rows);
@@ -35,17 +30,17 @@ inline Affine fit_start(const Corpus& corpus, const Window& window, const StateT
     });
   };
   Random random = corpus.random(6);
-  const std::vector<Segment> crops =
-      corpus.draw_crops(std::min<Index>(4096, 4 * corpus.steps()), reach, random);
-  const Matrix anywhere = statistics(crops, false);
-  Matrix sums = statistics(corpus.sample(1'000'000).segments(), false);
-  if (total_weight(anywhere) > 0 && (regressed || total_weight(sums) == 0)) {
+  const Corpus crops =
+      corpus.showing(corpus.draw_crops(std::min<Index>(4096, 4 * corpus.steps()), reach, random));
+  Matrix sums = statistics(corpus.sample(1'000'000), false);
+  const Matrix anywhere = regressed || total_weight(sums) == 0 ? statistics(crops, false) : Matrix();
+  if (total_weight(anywhere) > 0) {
     sums += anywhere * (10 * static_cast<double>(sums.rows()) / total_weight(anywhere));
   }
   if (total_weight(sums) == 0) {
     return {sums.cols() - sums.rows(), corpus.input_size()};
   }
-  const Affine fitted = Ridge().solver({}).solve(sums, statistics(crops, true));
+  const Affine fitted = Ridge().solver({}).solve(sums, regressed ? statistics(crops, true) : Matrix());
   return regressed ? fitted : Affine(Matrix::Zero(fitted.output_size(), corpus.input_size()), fitted.bias());
 }
 

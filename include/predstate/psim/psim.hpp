@@ -6,22 +6,24 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/held_out.hpp"
-#include "predstate/core/progress.hpp"
-#include "predstate/features/identity.hpp"
+#include "predstate/core/finish_model.hpp"
+#include "predstate/psim/causal_heads.hpp"
 #include "predstate/psim/first_guess.hpp"
 #include "predstate/psim/predictive_filter.hpp"
+#include "predstate/psim/predictive_states.hpp"
 #include "predstate/psim/stability.hpp"
+#include "predstate/psim/step_search.hpp"
 
 namespace predstate {
 
 enum class Form {
   /// The start state is regressed on the first observation, the first round's states come from a two-stage
-  /// regression, each round halves the weight of the earlier ones, and both directions' windows are mirror
+  /// regression, each round halves the weight of the earlier ones, closed-form steps are damped, and both
+  /// directions' windows are mirror
   /// images.
   improved,
-  /// Algorithm 1 as written: the mean start, an untrained first step, plain aggregation, and the past
-  /// window of Eq. 4.
+  /// Algorithm 1 as written: the mean start, plain aggregation, and the past window of Eq. 4. Its free
+  /// choice of a first hypothesis is the step that predicts the window from one observation.
   paper
 };
 
@@ -36,6 +38,11 @@ struct PsimOptions {
   Index separate_steps = 0;
   /// For learners that keep rows.
   Index max_examples = default_max_examples;
+  /// Without observations the window holds only labels, which is far cheaper on wide inputs.
+  bool predicts_observations = true;
+  /// Fills a window that overruns its sequence's end with zeros, where it would otherwise be left out. Meant
+  /// for tags on sequences that are not much longer than the horizon.
+  bool pads_windows = false;
 };
 
 template <Filter F>
@@ -52,6 +59,9 @@ class Psim {
  public:
   using Predictor = Fitted<StepLearner>;
   using Result = PredictiveFilter<Predictor>;
+  /// What `fit` returns and `load` takes.
+  template <LabelPolicy Policy>
+  using Model = SequenceModel<Policy, PlainSmoother<Result, NoFilter, Predictor>>;
 
   explicit Psim(StepLearner learner, WindowMap features = {}, PsimOptions options = {})
       : learner_(std::move(learner)), features_(std::move(features)), options_(options) {
@@ -62,24 +72,30 @@ class Psim {
 
   [[nodiscard]] const PsimOptions& options() const { return options_; }
 
+  /// The forward filter alone, with heads of the step's class that read the label from its state and the
+  /// observation. The model's `smooth` is the same as its `filter`.
+  template <LabelPolicy Policy>
+  [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
+    return fit_with<Policy>(Alone{*this}, "psim", logs, options);
+  }
+
   /// Algorithm 1. The backward filter is the same on reversed time.
   [[nodiscard]] TrainedFilter<Result> train(const Corpus& corpus, Direction direction,
                                             const Monitor& monitor = {}) const {
     const bool improved = options_.form == Form::improved;
-    const Index overlap = !improved && direction == Direction::backward ? 1 : 0;
-    const Window window = longest_usable(corpus, {direction, options_.horizon + 1, options_.horizon,
-                                                  corpus.encoding().inputs.channel_count(), overlap});
+    const Window window =
+        longest_usable(corpus, {.direction = direction,
+                                .labels = options_.horizon + 1,
+                                .observations = options_.predicts_observations ? options_.horizon : 0,
+                                .channels = corpus.encoding().inputs.channel_count(),
+                                .overlap = !improved && direction == Direction::backward ? 1 : 0,
+                                .padded = options_.pads_windows});
     Task task = window.labels > 0 ? describe(corpus, window) : describe_static(corpus, direction);
     task.start = detail::fit_start(corpus, task.window, task.targets, improved);
-    std::vector<Predictor> steps;
     if (window.labels > 0) {
-      train_separate_steps(corpus, task, steps);
+      train_separate_steps(corpus, task);
     }
-    States states = [&](const Batch& batch) { return states_of(task, steps, batch); };
-    if (improved && steps.empty()) {
-      states = detail::two_stage_states(corpus, direction, task.targets, task.start);
-    }
-    return aggregate(corpus, task, steps, std::move(states), monitor);
+    return aggregate(corpus, task, monitor);
   }
 
  private:
@@ -91,6 +107,21 @@ class Psim {
     Layout layout{};
     Matrix bounds{};
     Affine start{};
+    /// Forward Training's predictors.
+    std::vector<Predictor> separate{};
+  };
+
+  struct Alone {
+    const Psim& psim;
+
+    [[nodiscard]] auto train(const Corpus& corpus, Index forecast, const Monitor& monitor) const {
+      auto [filter, losses] = psim.train(corpus, Direction::forward, monitor.part(0, 0.9));
+      MessagePassing<Result, NoFilter> filters{std::move(filter), {corpus.input_size()}};
+      auto heads =
+          train_causal_heads(corpus, filters, psim.learner_, forecast + 1, psim.options_.max_examples);
+      return TrainedEstimator<PlainSmoother<Result, NoFilter, Predictor>>{
+          {Identity(corpus.input_size()), std::move(filters), heads.front(), heads}, {std::move(losses)}};
+    }
   };
 
   /// Fits the window's feature map, and finds the range of its features.
@@ -131,15 +162,28 @@ class Psim {
     return describe(corpus, {direction, 1, 0, 0, 1});
   }
 
-  /// The states that the steps trained so far lead to. Untrained, the filter stays at its start.
-  static Matrix states_of(const Task& task, const std::vector<Predictor>& steps, const Batch& batch) {
-    const Sweep sweep{batch.packing, task.window.direction};
-    if (!steps.empty()) {
-      return rolled_out(Result(task.start, steps, task.bounds), sweep, batch.inputs);
+  /// The separate steps, followed by one for all later steps.
+  static Result filter_with(const Task& task, Predictor shared) {
+    if constexpr (std::is_same_v<Predictor, Affine>) {
+      detail::stabilise(shared);
     }
-    const Index size = task.start.output_size();
-    const Affine hold(Matrix::Identity(size, size + batch.inputs.rows()), Vector::Zero(size));
-    return rolled_out(PredictiveFilter<Affine>(task.start, {hold}, {}), sweep, batch.inputs);
+    std::vector<Predictor> steps = task.separate;
+    steps.push_back(std::move(shared));
+    return {task.start, std::move(steps), task.bounds};
+  }
+
+  static States states_of(const Task& task, Result filter) {
+    return [filter = std::move(filter), direction = task.window.direction](const Batch& batch) {
+      return rolled_out(filter, {batch.packing, direction}, batch.inputs);
+    };
+  }
+
+  /// The states that the separate steps lead to. Without any, each state is a start state.
+  static States states_so_far(const Task& task) {
+    if (task.separate.empty()) {
+      return [&task](const Batch& batch) { return applied(task.start, batch.inputs); };
+    }
+    return states_of(task, filter_with(task, task.separate.back()));
   }
 
   /// From the state that a roll-out really met, and the observation, to the next window.
@@ -152,57 +196,63 @@ class Psim {
     };
   }
 
-  /// Stops where too few sequences are left, and leaves DAgger the second half of the longest ones.
-  void train_separate_steps(const Corpus& corpus, const Task& task, std::vector<Predictor>& steps) const {
-    const States states = [&](const Batch& batch) { return states_of(task, steps, batch); };
+  /// Stops where too few sequences are left, and leaves DAgger at least one step.
+  void train_separate_steps(const Corpus& corpus, Task& task) const {
     Index longest = 0;
     for (const Segment& segment : corpus.segments()) {
       longest = std::max(longest, segment.length);
     }
-    for (Index t = 0;
-         t < std::min(options_.separate_steps, longest - task.window.labels - task.window.observations - 1);
-         ++t) {
+    for (Index t = 0; t < std::min(options_.separate_steps, longest - task.window.reach()); ++t) {
+      const Corpus leading = leading_steps(corpus, task.window.direction, t + task.window.reach());
+      const States states = states_so_far(task);
       const Problem problem =
-          gather_problem(corpus, step_lesson(task, states, t, t + 1), task.layout, corpus.steps(), t);
-      if (problem.training.size() < 2 * problem.input_size()) {
+          gather_problem(leading, step_lesson(task, states, t, t + 1), task.layout, leading.steps(), t);
+      if (problem.training.size() <= 2 * problem.input_size()) {
         return;
       }
-      steps.push_back(learner_.fit(problem));
+      task.separate.push_back(learner_.fit(problem));
     }
   }
 
+  /// The shared step learns from all steps after the separate ones, and from the later half of those.
+  static Lesson shared_lesson(const Task& task, const States& states) {
+    return step_lesson(task, states, std::ssize(task.separate) / 2, std::numeric_limits<Index>::max());
+  }
+
+  [[nodiscard]] States first_states(const Corpus& corpus, const Task& task) const {
+    if (options_.form == Form::improved) {
+      return detail::two_stage_states(corpus, task.window.direction, task.targets, task.start);
+    }
+    States states = states_so_far(task);
+    if (!task.separate.empty()) {
+      return states;
+    }
+    // Constant states stay out of the aggregate: a kernel would place its centres among them for good.
+    return states_of(task, filter_with(task, learn(learner_, corpus, shared_lesson(task, states), task.layout,
+                                                   options_.max_examples)));
+  }
+
   [[nodiscard]] TrainedFilter<Result> aggregate(const Corpus& corpus, const Task& task,
-                                                std::vector<Predictor> steps, States states,
                                                 const Monitor& monitor) const {
-    // The shared step learns from all steps after the separate ones, and from the later half of those.
-    const Index first_step = std::ssize(steps) / 2;
-    const std::size_t separate = steps.size();
+    const bool improved = options_.form == Form::improved;
     const Corpus validation = corpus.validation();
+    const auto judge = [&](const Predictor& step) {
+      return window_loss(validation, task, filter_with(task, step));
+    };
+    States states = first_states(corpus, task);
     Aggregate<StepLearner> examples(learner_, task.layout, options_.max_examples);
-    std::optional<Result> best;
+    detail::StepSearch<StepLearner> search(improved);
     std::vector<double> losses;
     for (Index round = 1; round <= options_.rounds; ++round) {
-      examples.add(corpus, step_lesson(task, states, first_step, std::numeric_limits<Index>::max()),
-                   options_.form == Form::improved ? 0.5 : 1);
-      steps.erase(steps.begin() + static_cast<Index>(separate), steps.end());
-      steps.push_back(examples.fit());
-      if constexpr (std::is_same_v<Predictor, Affine>) {
-        detail::stabilise(steps.back());
-      }
-      const Result filter(task.start, steps, task.bounds);
-      states = [filter, direction = task.window.direction](const Batch& batch) {
-        return rolled_out(filter, {batch.packing, direction}, batch.inputs);
-      };
-      const double loss = window_loss(validation, task, filter);
-      if (losses.empty() || loss < *std::min_element(losses.begin(), losses.end())) {
-        best = filter;
-      }
+      examples.add(corpus, shared_lesson(task, states), improved ? 0.5 : 1);
+      auto [step, loss] = search.next(examples, judge);
+      states = states_of(task, filter_with(task, std::move(step)));
       losses.push_back(loss);
       if (!monitor.report(static_cast<double>(round) / static_cast<double>(options_.rounds))) {
         break;
       }
     }
-    return {std::move(*best), std::move(losses)};
+    return {filter_with(task, search.best()), std::move(losses)};
   }
 
   static double window_loss(const Corpus& validation, const Task& task, const Result& filter) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "predstate/core/lesson.hpp"
@@ -18,29 +20,48 @@ struct Window {
   /// With 0 the observations begin at s, and the state that has read step s - 1 predicts the window: the
   /// paper's f_s. With 1 they begin at s + 1, and that state has read step s as well: the paper's h_s.
   Index overlap = 0;
+  /// Whether steps beyond the end count as zeros: no tag, or the mean of a value.
+  bool padded = false;
 
   /// The window that each column's state predicts, `ahead` = 1 after reading that column, or for a start
-  /// state `ahead` = 0. It is NaN where it overruns the end.
+  /// state `ahead` = 0. It is NaN where it lacks a step.
   [[nodiscard]] Rows of(const Batch& batch, Index ahead) const {
     const Index first = ahead == 0 ? 0 : 1 - overlap;
     std::vector<Index> leads(labels);
     std::iota(leads.begin(), leads.end(), first);
     Rows rows = label_window(batch, direction, leads);
     const Packing& packing = batch.packing;
-    Matrix seen = Matrix::Constant(observations * channels, packing.columns(), missing);
-    for (Index t = 0; observations * channels > 0 && t < packing.steps(); ++t) {
-      for (Index lane = 0;
-           lane < packing.active(t) && t + first + overlap + observations <= packing.length(lane); ++lane) {
-        for (Index i = 0; i < observations; ++i) {
+    Matrix seen = Matrix::Constant(observations * channels, packing.columns(), padded ? 0 : missing);
+    for (Index t = 0; (padded || seen.size() > 0) && t < packing.steps(); ++t) {
+      for (Index lane = 0; lane < packing.active(t); ++lane) {
+        const Index column = packing.column(lane, t, direction);
+        const Index left = packing.length(lane) - t - first;
+        for (Index i = 0; channels > 0 && i < std::min(observations, left - overlap); ++i) {
           copy_values(&batch.inputs(0, packing.column(lane, t + first + overlap + i, direction)), channels,
-                      &seen(i * channels, packing.column(lane, t, direction)));
+                      &seen(i * channels, column));
+        }
+        if (padded && left > 0 && left < labels) {
+          rows.targets.col(column).tail((labels - left) * batch.targets.rows()).setZero();
         }
       }
     }
     rows.targets = stacked(rows.targets, seen);
     return rows;
   }
+
+  /// How many steps, from the one that a state reads, hold its window.
+  [[nodiscard]] Index reach() const { return std::max(labels, observations + overlap) + 1; }
 };
+
+/// The first `count` steps of each segment, counted in `direction`.
+inline Corpus leading_steps(const Corpus& corpus, Direction direction, Index count) {
+  std::vector<Segment> parts = corpus.segments();
+  for (Segment& part : parts) {
+    const Index skipped = direction == Direction::forward ? 0 : std::max<Index>(part.length - count, 0);
+    part = {part.sequence, part.first + skipped, std::min(part.length, count), part.position + skipped};
+  }
+  return corpus.showing(std::move(parts));
+}
 
 /// Leaves out the examples that are not from step `from` to before step `end`, counted in `direction`.
 inline void keep_steps(const Packing& packing, Direction direction, Index from, Index end, Rows& rows) {
@@ -57,15 +78,9 @@ inline Window longest_usable(const Corpus& corpus, Window wanted) {
   const Corpus sample = corpus.sample(65'536);
   const auto usable = [&](const Window& window) {
     return sample.sum([&](const Batch& batch) {
-      return Matrix::Constant(1, 1,
-                              static_cast<double>(select_examples(
-                                                      [&] {
-                                                        Rows rows = window.of(batch, 1);
-                                                        rows.inputs.resize(0, rows.targets.cols());
-                                                        return rows;
-                                                      }(),
-                                                      false)
-                                                      .size()));
+      Rows rows = window.of(batch, 1);
+      rows.inputs.resize(0, rows.targets.cols());
+      return Matrix::Constant(1, 1, static_cast<double>(select_examples(rows, false).size()));
     })(0);
   };
   const double enough = usable({wanted.direction, 1, 0, 0, wanted.overlap}) / 4;
