@@ -11,3 +11,4 @@
 #include "predstate/learners/kernel_ridge.hpp"
 #include "predstate/learners/linear_svm.hpp"
 #include "predstate/learners/softmax.hpp"
+#include "predstate/spectral/discrete.hpp"

@@ -13,6 +13,7 @@
 #include "predstate/learners/mapped.hpp"
 #include "predstate/smach/gated_smach.hpp"
 #include "predstate/smach/smach.hpp"
+#include "predstate/spectral/cfst.hpp"
 
 namespace predstate::detail {
 
@@ -79,6 +80,10 @@ class Climb {
                                               BoostedTrees(options), forecast_ + 1, plan_.tree_examples);
     static_cast<void>(monitor.report(1));
     add({{.name = "trees"}, {add_rung(smoother)}});
+  }
+
+  void cfst(const Monitor& monitor) {
+    add({{.name = "cfst"}, {add_rung(Cfst<>().train(corpus_, forecast_, monitor))}});
   }
 
   /// Forgets every candidate but the last.

@@ -31,6 +31,8 @@ inline void climb_one(Climb& climb, Method method, const Monitor& monitor) {
       return climb.gated(monitor.part("gated", 0, 0.97));
     case Method::trees:
       return climb.trees(monitor.part("trees", 0, 0.97));
+    case Method::cfst:
+      return climb.cfst(monitor.part("cfst", 0, 0.97));
     default:
       return climb.linear(monitor.part("linear", 0, 0.97));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "predstate/core/history.hpp"
+#include "predstate/features/centre_features.hpp"
 #include "predstate/features/fourier_features.hpp"
 #include "predstate/features/identity.hpp"
 #include "predstate/features/product_features.hpp"
@@ -14,6 +15,7 @@
 #include "predstate/learners/tree_ensemble.hpp"
 #include "predstate/psim/predictive_filter.hpp"
 #include "predstate/smach/gated_smoother.hpp"
+#include "predstate/spectral/tagger.hpp"
 
 namespace predstate {
 
@@ -28,7 +30,8 @@ using KernelSmoother = ClosedFormSmoother<Chain<FourierFeatures, Affine>>;
 using TreeSmoother = Smoother<History, History, TreeEnsemble, Identity>;
 
 /// The order is part of the file format: add new kinds at the end.
-using Rung = std::variant<LinearSmoother, BilinearSmoother, KernelSmoother, GatedSmoother, TreeSmoother>;
+using Rung = std::variant<LinearSmoother, BilinearSmoother, KernelSmoother, GatedSmoother, TreeSmoother,
+                          SpectralTagger<CentreFeatures<>>>;
 
 /// The estimator that `fit` returns: a weighted sum of rungs.
 class Ladder {
