@@ -20,16 +20,6 @@ namespace {
 
 bool is_svg(const std::string& path) { return lower_case(path).ends_with(".svg"); }
 
-/// Every byte is an octal escape, so that no quote, backquote or macro reaches gnuplot's parser.
-std::string literal(std::string_view text) {
-  std::ostringstream out;
-  out << '"' << std::oct << std::setfill('0');
-  for (const unsigned char byte : printable(text)) {
-    out << '\\' << std::setw(4) << int{byte};
-  }
-  return out.str() + '"';
-}
-
 /// The rows are step, truth, estimate, low and high. Lines break between sequences and where an angle wraps.
 std::size_t write_steps(std::ostream& script, const Panel& panel) {
   std::size_t count = 0;
@@ -79,27 +69,18 @@ void plot_tags(std::ostream& script, const Panel& panel) {
     for (const int strip : {0, 1}) {
       script << "$steps using 1:($" << 3 - strip << " == " << tag << " ? " << strip
              << " : NaN):(0.5):(0.4) with boxxyerror lc " << colour
-             << (strip == 0 ? " title " + literal(panel.tags[tag]) : " notitle") << ", ";
+             << (strip == 0 ? " title " + gnuplot_literal(panel.tags[tag]) : " notitle") << ", ";
     }
   }
   script << "NaN notitle\n";
 }
 
-std::string plot_script(const std::vector<Panel>& panels, bool svg) {
-  std::ostringstream script;
-  script << std::setprecision(15) << "set encoding utf8\nset terminal " << (svg ? "svg" : "pngcairo")
-         << " size 900," << 100 + 190 * panels.size() << " noenhanced background 'white' font 'sans,10'\n"
-         << "set style fill solid noborder\nset border 3 lc rgb '#666666'\nset tics nomirror out\n"
-         << "set key above horizontal\nset lmargin 12\nset rmargin 3\nset multiplot layout " << panels.size()
-         << ",1\n";
-  for (const Panel& panel : panels) {
-    const std::size_t steps = write_steps(script, panel);
-    script << "set xrange [-0.5:" << steps << "-0.5]\nset ylabel " << literal(panel.name) << '\n'
-           << (&panel == &panels.back() ? "set xlabel 'step'\n" : "");
-    panel.tags.empty() ? plot_values(script) : plot_tags(script, panel);
-  }
-  script << "unset multiplot\n";
-  return script.str();
+std::string plot_preamble(std::size_t panels, std::size_t panel_height, bool svg) {
+  return concatenate("set encoding utf8\nset terminal ", svg ? "svg" : "pngcairo", " size 900,",
+                     100 + panel_height * panels, " noenhanced background 'white' font 'sans,10'\n",
+                     "set style fill solid noborder\nset border 3 lc rgb '#666666'\nset tics nomirror out\n",
+                     "set key above horizontal\nset lmargin 12\nset rmargin 3\nset multiplot layout ", panels,
+                     ",1\n");
 }
 
 void run_gnuplot(const File& script, const File& picture) {
@@ -124,10 +105,22 @@ void check_plot_name(const std::string& path) {
   require(is_svg(path) || lower_case(path).ends_with(".png"), "the plot ", path, " must end in .png or .svg");
 }
 
-void draw(const std::vector<Panel>& panels, const std::string& path) {
+/// Every byte is an octal escape, so that no quote, backquote or macro reaches gnuplot's parser.
+std::string gnuplot_literal(std::string_view text) {
+  std::ostringstream out;
+  out << '"' << std::oct << std::setfill('0');
+  for (const unsigned char byte : printable(text)) {
+    out << '\\' << std::setw(4) << int{byte};
+  }
+  return out.str() + '"';
+}
+
+void draw_script(const std::string& plots, std::size_t panels, std::size_t panel_height,
+                 const std::string& path) {
   const File script = File::temporary();
   const File picture = File::temporary();
-  const std::string commands = plot_script(panels, is_svg(path));
+  const std::string commands =
+      plot_preamble(panels, panel_height, is_svg(path)) + plots + "unset multiplot\n";
   script.write(std::as_bytes(std::span(commands)));
   lseek(script.descriptor(), 0, SEEK_SET);
   run_gnuplot(script, picture);
@@ -137,6 +130,18 @@ void draw(const std::vector<Panel>& panels, const std::string& path) {
   OutputFile output(path);
   output.write(bytes);
   output.commit();
+}
+
+void draw(const std::vector<Panel>& panels, const std::string& path) {
+  std::ostringstream script;
+  script << std::setprecision(15);
+  for (const Panel& panel : panels) {
+    const std::size_t steps = write_steps(script, panel);
+    script << "set xrange [-0.5:" << steps << "-0.5]\nset ylabel " << gnuplot_literal(panel.name) << '\n'
+           << (&panel == &panels.back() ? "set xlabel 'step'\n" : "");
+    panel.tags.empty() ? plot_values(script) : plot_tags(script, panel);
+  }
+  draw_script(script.str(), panels.size(), 190, path);
 }
 
 }  // namespace predstate::cli
