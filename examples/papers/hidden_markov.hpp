@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "predstate/core/dataset.hpp"
+#include "predstate/core/random.hpp"
+
+namespace predstate::papers {
+
+/// Three tags with two hidden states each, seen through two noisy channels. The states of a tag lie opposite
+/// each other on a circle, and a tag's first state tends to lead to its second and that to the next tag, so
+/// neither one observation nor the last tag says what comes next.
+class HiddenMarkov {
+ public:
+  static constexpr Index states = 6;
+
+  HiddenMarkov() : transitions_(Matrix::Constant(states, states, 0.005)), means_(2, states) {
+    for (Index state = 0; state < states; ++state) {
+      transitions_(state, state) += 0.72;
+      transitions_((state + 1) % states, state) += 0.25;
+      const Index sixths = tag_of(state) + 3 * (state % 2);
+      const double angle = std::numbers::pi / 3 * static_cast<double>(sixths);
+      means_.col(state) << std::cos(angle), std::sin(angle);
+    }
+  }
+
+  [[nodiscard]] Dataset<Tags> simulate(Index sequences, Index steps, std::uint64_t seed) const {
+    Random random(seed);
+    Dataset<Tags> logs;
+    while (logs.size() < sequences) {
+      Matrix observations = deviation * random.normal(2, steps);
+      Tags::Labels tags;
+      for (Index t = 0, state = random.below(states); t < steps; ++t) {
+        observations.col(t) += means_.col(state);
+        tags.push_back(name(tag_of(state)));
+        state = draw(transitions_.col(state), random);
+      }
+      logs.add(std::move(observations), std::move(tags));
+    }
+    return logs;
+  }
+
+  /// Each step's most probable tag under the true model, by the forward-backward algorithm.
+  [[nodiscard]] Tags::Labels smooth(const Matrix& observations) const {
+    const Index steps = observations.cols();
+    Matrix likelihoods(states, steps);
+    Matrix filtered(states, steps);
+    Vector message = Vector::Ones(states);
+    for (Index t = 0; t < steps; ++t) {
+      const Vector squares = (means_.colwise() - observations.col(t)).colwise().squaredNorm();
+      likelihoods.col(t) = (squares / (-2 * deviation * deviation)).array().exp();
+      filtered.col(t) = message.cwiseProduct(likelihoods.col(t)).normalized();
+      message = transitions_.lazyProduct(filtered.col(t));
+    }
+    Tags::Labels tags(steps);
+    message.setOnes();
+    for (Index t = steps - 1; t >= 0; --t) {
+      const Vector posterior = filtered.col(t).cwiseProduct(message);
+      Index best = 0;
+      Matrix::Map(posterior.data(), 2, states / 2).colwise().sum().maxCoeff(&best);
+      tags[t] = name(best);
+      const Vector seen = message.cwiseProduct(likelihoods.col(t)).normalized();
+      message = transitions_.transpose().lazyProduct(seen);
+    }
+    return tags;
+  }
+
+  /// A place in `probabilities`, which sum to 1.
+  static Index draw(const Vector& probabilities, Random& random) {
+    Index place = 0;
+    for (double rest = random.uniform(); place + 1 < probabilities.size() && rest >= probabilities(place);) {
+      rest -= probabilities(place++);
+    }
+    return place;
+  }
+
+ private:
+  static constexpr double deviation = 0.6;
+
+  static Index tag_of(Index state) { return state / 2; }
+  static std::string name(Index tag) { return {static_cast<char>('A' + tag)}; }
+
+  /// From the column's state to the row's.
+  Matrix transitions_;
+  Matrix means_;
+};
+
+}  // namespace predstate::papers
