@@ -18,7 +18,7 @@ enum class CentreShape {
 };
 
 /// One feature for each centre, falling with the input's distance from it.
-template <Distance D = Euclidean>
+template <Distance D = Manhattan>
 class CentreFeatures {
  public:
   static constexpr std::string_view saved_name = "centres";

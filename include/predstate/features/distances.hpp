@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <string_view>
@@ -38,6 +39,7 @@ struct Euclidean {
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
+/// The sum of the absolute differences. Its features suit tags that depend on a few of many channels.
 struct Manhattan {
   static constexpr std::string_view saved_name = "manhattan";
 
@@ -59,6 +61,41 @@ struct Cosine {
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
+namespace detail {
+
+/// From each row of `centres`, which is padded, to each column of `inputs`. Several sums grow at once, so
+/// that none waits for its last addition.
+inline void manhattan_distances(const MatrixOf<float>& centres, InputOf<float> inputs,
+                                OutputOf<float> distances) {
+  using Chunk = Eigen::Array<float, row_padding<float>, 1>;
+  const auto tile = [&]<int Columns>(Index row, Index first) {
+    std::array<Chunk, Columns> sums;
+    sums.fill(Chunk::Zero());
+    for (Index k = 0; k < inputs.rows(); ++k) {
+      const Chunk coordinates = Chunk::Map(centres.col(k).data() + row);
+#pragma GCC unroll 4
+      for (int j = 0; j < Columns; ++j) {
+        sums[j] += (coordinates - inputs(k, first + j)).abs();
+      }
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < Columns; ++j) {
+      Chunk::Map(&distances(row, first + j)) = sums[j];
+    }
+  };
+  for (Index row = 0; row < distances.rows(); row += row_padding<float>) {
+    Index first = 0;
+    for (; first + 4 <= inputs.cols(); first += 4) {
+      tile.template operator()<4>(row, first);
+    }
+    for (; first < inputs.cols(); ++first) {
+      tile.template operator()<1>(row, first);
+    }
+  }
+}
+
+}  // namespace detail
+
 /// Fixed points, and the distances of inputs from them.
 template <Distance D = Euclidean>
 class Centres {
@@ -69,7 +106,7 @@ class Centres {
       : distance_(std::move(distance)), origin_(points.rowwise().mean()) {
     const Matrix centred = points.colwise() - origin_;
     points_ = centred.cast<float>();
-    products_ = AffineOf<float>(centred.transpose(), Vector::Zero(count()));
+    rows_ = AffineOf<float>(centred.transpose(), Vector::Zero(count()));
     squares_.setZero(padded_count());
     squares_.head(count()) = centred.colwise().squaredNorm().transpose().cast<float>();
   }
@@ -90,38 +127,47 @@ class Centres {
       const Index columns = std::min(block, inputs.cols() - first);
       centred.leftCols(columns) = (inputs.middleCols(first, columns).colwise() - origin_).cast<float>();
       distances.bottomRows(padded_count() - count()).setZero();
-      if constexpr (ProductDistance<D>) {
-        products_.apply(centred.leftCols(columns), distances.topLeftCorner(count(), columns));
-      }
+      fill(centred.leftCols(columns), distances.leftCols(columns));
       for (Index i = 0; i < columns; ++i) {
-        if constexpr (ProductDistance<D>) {
-          D::from_products(distances.col(i).array(), squares_.array(), centred.col(i).squaredNorm());
-        } else {
-          for (Index centre = 0; centre < count(); ++centre) {
-            distances(centre, i) = distance_(points_.col(centre), centred.col(i));
-          }
-        }
         visit(first + i, distances.col(i));
       }
     }
   }
 
   static void fields(auto& self, auto& archive) {
-    archive(self.distance_, self.origin_, self.points_, self.products_, self.squares_);
+    archive(self.distance_, self.origin_, self.points_, self.rows_, self.squares_);
   }
 
   void validate() const {
     require(count() > 0 && input_size() > 0 && points_.rows() == input_size() &&
-                products_.input_size() == input_size() && products_.output_size() == count() &&
+                rows_.input_size() == input_size() && rows_.output_size() == count() &&
                 squares_.size() == padded_count(),
             "a set of centres has the wrong shape");
   }
 
  private:
+  void fill(InputOf<float> inputs, OutputOf<float> distances) const {
+    if constexpr (ProductDistance<D>) {
+      rows_.apply(inputs, distances.topRows(count()));
+      for (Index i = 0; i < inputs.cols(); ++i) {
+        D::from_products(distances.col(i).array(), squares_.array(), inputs.col(i).squaredNorm());
+      }
+    } else if constexpr (std::same_as<D, Manhattan>) {
+      detail::manhattan_distances(rows_.parameters(), inputs, distances);
+    } else {
+      for (Index i = 0; i < inputs.cols(); ++i) {
+        for (Index centre = 0; centre < count(); ++centre) {
+          distances(centre, i) = distance_(points_.col(centre), inputs.col(i));
+        }
+      }
+    }
+  }
+
   D distance_{};
   Vector origin_;
   MatrixOf<float> points_;
-  AffineOf<float> products_;
+  /// The points again, as padded rows.
+  AffineOf<float> rows_;
   Eigen::VectorXf squares_;
 };
 

@@ -19,7 +19,7 @@ struct CentreOptions {
 };
 
 /// Features exp(-D(centre, input) / tau) around centres found by k-means.
-template <Distance D = Euclidean>
+template <Distance D = Manhattan>
 class RbfCentres {
  public:
   /// A count of 0 and an unset width are left open: see `candidates`.
