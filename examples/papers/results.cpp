@@ -70,24 +70,33 @@ void draw(const std::vector<Results>& panels, const std::string& path) {
   cli::draw_script(script.str(), panels.size(), 300, path);
 }
 
-int run(int count, char** words, const std::string& name, const Experiment& experiment) {
+int run(int count, char** words, const std::string& name, const Experiment& experiment,
+        const Switches& switches) {
   try {
+    std::string usage = "usage: " + name + " [FOLDER] [--plot FILE]";
+    for (const auto& [word, flag] : switches) {
+      usage += " [" + word + "]";
+    }
     std::string folder;
     std::string plot = name + ".png";
     for (int i = 1; i < count; ++i) {
       const std::string word = words[i];
       if (word == "--plot" && i + 1 < count) {
         plot = words[++i];
+      } else if (switches.contains(word)) {
+        *switches.at(word) = true;
       } else {
-        require(folder.empty() && !word.starts_with('-'), "usage: ", name, " [FOLDER] [--plot FILE]");
+        require(folder.empty() && !word.starts_with('-'), usage);
         folder = word;
       }
     }
     cli::check_plot_name(plot);
     const std::vector<Results> panels = experiment(folder);
     std::for_each(panels.begin(), panels.end(), print);
-    draw(panels, plot);
-    std::cerr << "drew " << plot << '\n';
+    if (!panels.empty()) {
+      draw(panels, plot);
+      std::cerr << "drew " << plot << '\n';
+    }
     return 0;
   } catch (const std::exception& problem) {
     std::cerr << name << ": " << problem.what() << '\n';

@@ -3,6 +3,7 @@
 // What the papers' experiments share: their command line, tables and plots.
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,12 @@ void draw(const std::vector<Results>& panels, const std::string& path);
 /// From a data folder, which is empty if none was given.
 using Experiment = std::function<std::vector<Results>(const std::string& folder)>;
 
-/// The `main` of `NAME [FOLDER] [--plot FILE]`: runs the experiment, prints its results and draws them, by
-/// default to NAME.png. Returns the exit status.
-int run(int count, char** words, const std::string& name, const Experiment& experiment);
+/// Further words of a command line, and the flags that they set.
+using Switches = std::map<std::string, bool*>;
+
+/// The `main` of `NAME [FOLDER] [--plot FILE]`: runs the experiment, prints the results that it returns and
+/// draws them, by default to NAME.png. Returns the exit status.
+int run(int count, char** words, const std::string& name, const Experiment& experiment,
+        const Switches& switches = {});
 
 }  // namespace predstate::papers
