@@ -27,7 +27,7 @@ struct MomentPlan {
     states = std::min(options.states > 0 ? options.states : searched, context_size);
     if (must_couple) {
       coupled_states = states;
-    } else if (options.coupling || options.states > affordable) {
+    } else if (options.coupling || (options.states > 0 && states > affordable)) {
       coupled_states = 0;
     } else {
       coupled_states = std::min({states, affordable, options.states > 0 ? states : 16});
