@@ -42,6 +42,7 @@ inline AnyModel fit(const SequenceSource& logs, const FitOptions& options, const
   const TrainingOptions training{{.threads = options.threads,
                                   .seed = options.seed,
                                   .known_start = options.known_start,
+                                  .cache_bytes = options.cache_bytes,
                                   .cluster = options.cluster},
                                  earlier ? earlier->forecast_steps() : options.forecast,
                                  options.class_weights};

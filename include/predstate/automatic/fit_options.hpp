@@ -40,6 +40,8 @@ struct FitOptions {
   bool known_start = false;
   /// How much a miss of each tag costs; 1 for tags that are not listed.
   std::map<std::string, double> class_weights{};
+  /// Encoded steps are kept in memory if they fit in this many bytes. The model does not depend on it.
+  Index cache_bytes = Index{1} << 28;
   ProgressCallback on_progress{};
   /// The processes that train together. Each calls `fit` with the same options.
   const Cluster* cluster = nullptr;

@@ -42,7 +42,7 @@ class Corpus {
   [[nodiscard]] Random random(Index purpose) const { return store_->random.fork(purpose); }
 
   [[nodiscard]] Index input_size() const {
-    return encoding().inputs.size() + (innovations_ ? encoding().inputs.channel_count() : 0);
+    return encoding().inputs.size() + (innovations_ ? encoding().inputs.innovation_rows() : 0);
   }
   [[nodiscard]] Index target_size() const { return encoding().labels.size(); }
   /// For targets that begin with the labels of `steps` steps.
@@ -52,8 +52,11 @@ class Corpus {
 
   /// Of the whole source.
   [[nodiscard]] Index sequence_count() const { return store_->source.size(); }
+  [[nodiscard]] Index source_steps() const { return store_->source_steps; }
   [[nodiscard]] Index labelled_steps() const { return store_->labelled_steps; }
-  /// Of this view, on all ranks.
+  /// How many of a view's steps it takes, on average, to find one with a label.
+  [[nodiscard]] Index steps_per_label() const { return divide_up(store_->steps, store_->labelled_steps); }
+  /// Of this view, on all ranks. Segments without any label are in no view.
   [[nodiscard]] const std::vector<Segment>& segments() const { return view_->segments; }
   [[nodiscard]] Index steps() const { return view_->ends.empty() ? 0 : view_->ends.back(); }
   [[nodiscard]] Index held_out_steps() const { return view_->held_out_steps; }
@@ -74,7 +77,7 @@ class Corpus {
     std::vector<Segment> kept;
     for (const bool validates : {false, true}) {
       const Corpus kind =
-          where([&](const Segment& s) { return (2 * store_->split.held_steps(s) > s.length) == validates; });
+          where([&](const Segment& s) { return (store_->split.held_steps(s) > 0) == validates; });
       const auto chosen =
           sample_segments(kind.segments(), divide_up(most * kind.steps(), steps()), random(3));
       kept.insert(kept.end(), chosen.begin(), chosen.end());
@@ -82,8 +85,10 @@ class Corpus {
     return showing(std::move(kept));
   }
 
-  /// Segments with held-out steps, or any segments if there are none: where models are compared.
+  /// Segments with held-out steps, or any segments if there are none: where models are compared. With
+  /// many targets there are fewer than `most` steps, which bounds memory.
   [[nodiscard]] Corpus validation(Index most = 65'536) const {
+    most = std::min(most, std::max<Index>(2'000'000 / target_size(), 4096));
     return (held_out_steps() == 0 ? *this
                                   : where([&](const Segment& s) { return store_->split.held_steps(s) > 0; }))
         .sample(most);
@@ -189,7 +194,7 @@ class Corpus {
       if (damage_) {
         damage_(segment, raw.observations);
       }
-      fresh = store_->encode(std::move(raw), pass_);
+      fresh = store_->encode(segment, std::move(raw), pass_);
       encoded = &fresh;
       first = 0;
     }
@@ -203,7 +208,7 @@ class Corpus {
     } else if (encoder.start_rows > 0) {
       encoder.set_start(packed.targets.col(lane), packed.inputs.col(lane));
     }
-    if (innovations_) {
+    if (innovations_ && encoder.innovation_rows() > 0) {
       Matrix values = encoded->inputs.block(0, first, encoder.channel_count(), segment.length);
       Matrix innovations(values.rows(), values.cols());
       Vector memory = Vector::Zero(encoder.forward.memory_size());

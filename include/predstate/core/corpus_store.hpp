@@ -1,13 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
-#include <optional>
+#include <cmath>
 #include <string>
 #include <vector>
 
 #include "predstate/core/fit_encoding.hpp"
-#include "predstate/core/split.hpp"
+#include "predstate/core/fit_projection.hpp"
 
 namespace predstate {
 
@@ -26,23 +25,19 @@ struct CorpusOptions {
 
 namespace detail {
 
-/// A segment's steps in a model's units.
-struct EncodedSteps {
-  Matrix inputs;
-  Matrix targets;
-  Matrix gaps;
-};
-
 /// What all views of one corpus share.
 class CorpusStore {
  public:
   const SequenceSource& source;
   Executor executor;
   Random random;
+  /// Only those with a label: no trainer carries a state from one segment to the next.
   std::vector<Segment> segments;
   Encoding encoding;
   Split split;
-  /// Steps with at least one label.
+  /// Of the whole source; of `segments`; and those with at least one label.
+  Index source_steps = 0;
+  Index steps = 0;
   Index labelled_steps = 0;
 
   CorpusStore(const SequenceSource& sequences, const CorpusOptions& options, const Encoding* known)
@@ -52,30 +47,38 @@ class CorpusStore {
     segments = cut_into_segments(source, options.longest_segment);
     require(!segments.empty(), "there are no steps to learn from");
     require(source.kind() == LabelKind::values || !source.tag_names().empty(), "no step has a tag");
-    encoding = known ? *known : fit_encoding(source, options.known_start, executor, random.fork(1));
-    match_labels();
-    const Index steps = segments.back().position + segments.back().length;
+    source_steps = segments.back().position + segments.back().length;
+    Encoding::check_schema(source.schema(), source.observation_rows(), source.label_rows());
+    survey_labels();
+    encoding = known ? *known : fit_encoding(source, segments, options.known_start, executor, random.fork(1));
+    match_encoding();
+    if (!known && encoding.inputs.described_rows() > widest_inputs) {
+      project_inputs();
+    }
     if (steps * (encoding.inputs.size() + encoding.labels.size() + 1) * Index{sizeof(double)} <=
         options.cache_bytes) {
       cache_.resize(segments.size());
+      for_each_own_segment(
+          [&](Index i) { cache_[i] = encode(segments[i], read(segments[i]), Pass::causal); });
     }
-    survey();
   }
 
-  [[nodiscard]] Steps read(const Segment& segment) const {
-    return source.read(segment.sequence, segment.first, segment.length);
-  }
+  [[nodiscard]] Steps read(const Segment& segment) const { return read_segment(source, segment); }
 
-  [[nodiscard]] EncodedSteps encode(Steps steps, Pass pass) const {
-    for (Index t = 0; !tag_numbers_.empty() && t < steps.labels.cols(); ++t) {
-      double& tag = steps.labels(0, t);
-      tag = std::isnan(tag) ? tag : tag_numbers_.at(static_cast<Index>(tag));
+  /// `raw` are the steps of `segment`.
+  [[nodiscard]] EncodedSteps encode(const Segment& segment, Steps raw, Pass pass) const {
+    for (Index t = 0; !tag_numbers_.empty() && t < segment.length; ++t) {
+      if (double& tag = raw.labels(0, t); !std::isnan(tag)) {
+        require(tag >= 0 && tag < static_cast<double>(tag_numbers_.size()), "sequence ", segment.sequence,
+                ", step ", segment.first + t, ": the tag number is ", tag, ", but there are ",
+                tag_numbers_.size(), " tag names");
+        tag = tag_numbers_[static_cast<Index>(tag)];
+      }
     }
-    const Index length = steps.labels.cols();
-    EncodedSteps encoded{Matrix(encoding.inputs.size(), length), encoding.labels.encode(steps.labels),
-                         Matrix(1, length)};
+    EncodedSteps encoded{Matrix(encoding.inputs.size(), segment.length), encoding.labels.encode(raw.labels),
+                         Matrix(1, segment.length)};
     Scratch scratch;
-    encoding.inputs.encode(steps.observations, pass, encoded.inputs, encoded.gaps, scratch);
+    encoding.inputs.encode(raw.observations, pass, encoded.inputs, encoded.gaps, scratch);
     if (completes_labels_) {
       complete_labels(encoded.targets);
     }
@@ -94,7 +97,10 @@ class CorpusStore {
   }
 
  private:
-  void match_labels() {
+  void match_encoding() {
+    require(source.observation_rows() == encoding.inputs.observation_rows, "the logs have ",
+            source.observation_rows(), " observation rows but the model has ",
+            encoding.inputs.observation_rows);
     const LabelCoder& labels = encoding.labels;
     require(source.kind() == labels.kind && source.label_rows() == labels.label_rows(), "the logs have ",
             source.label_rows(), " label rows but the model has ", labels.label_rows(),
@@ -107,37 +113,67 @@ class CorpusStore {
     }
   }
 
-  /// Fills the cache, counts labelled steps and splits them.
-  void survey() {
+  void for_each_own_segment(const std::function<void(Index)>& visit) const {
+    constexpr Index group = 16;
+    executor.for_each(divide_up(std::ssize(segments), group), [&](Index task) {
+      for (Index i = task * group; i < std::min(std::ssize(segments), (task + 1) * group); ++i) {
+        if (source.holds(segments[i].sequence)) {
+          visit(i);
+        }
+      }
+    });
+  }
+
+  /// Counts the labelled steps, splits them, and drops the segments that have none.
+  void survey_labels() {
     // For each segment: steps with any label, and with all.
     Matrix counts = Matrix::Zero(std::ssize(segments), 2);
-    constexpr Index group = 16;
-    executor.for_each(divide_up(counts.rows(), group), [&](Index task) {
-      for (Index i = task * group; i < std::min(counts.rows(), (task + 1) * group); ++i) {
-        if (!source.holds(segments[i].sequence)) {
-          continue;
-        }
-        Steps steps = read(segments[i]);
-        for (Index t = 0; t < steps.labels.cols(); ++t) {
-          const Index unknown = steps.labels.col(t).array().isNaN().count();
-          counts(i, 0) += unknown < steps.labels.rows() ? 1 : 0;
-          counts(i, 1) += unknown == 0 ? 1 : 0;
-        }
-        if (!cache_.empty()) {
-          cache_[i] = encode(std::move(steps), Pass::causal);
-        }
+    for_each_own_segment([&](Index i) {
+      const Matrix labels = read(segments[i]).labels;
+      for (Index t = 0; t < labels.cols(); ++t) {
+        const Index unknown = labels.col(t).array().isNaN().count();
+        counts(i, 0) += unknown < labels.rows() ? 1 : 0;
+        counts(i, 1) += unknown == 0 ? 1 : 0;
       }
     });
     executor.sum_ranks(counts);
     labelled_steps = static_cast<Index>(counts.col(0).sum());
     require(labelled_steps > 0, "no step has a label");
-    split = Split(segments, counts.col(0), random.fork(2));
     completes_labels_ = counts.col(1).sum() < 0.1 * counts.col(0).sum();
-    for (EncodedSteps& steps : cache_) {
-      if (completes_labels_) {
-        complete_labels(steps.targets);
+    const auto find = [this](const Segment& segment, Index earlier) { return find_label(segment, earlier); };
+    split = Split(segments, counts.col(0), find, random.fork(2));
+
+    std::vector<Segment> labelled;
+    for (Index i = 0; i < counts.rows(); ++i) {
+      if (counts(i, 0) > 0) {
+        labelled.push_back(segments[i]);
       }
     }
+    segments = std::move(labelled);
+    steps = total_steps(segments);
+  }
+
+  /// See `Split::LabelFinder`.
+  [[nodiscard]] Index find_label(const Segment& segment, Index earlier) const {
+    Matrix step = Matrix::Zero(1, 1);
+    if (source.holds(segment.sequence)) {
+      const Matrix labels = read(segment).labels;
+      Index t = 0;
+      while (t + 1 < labels.cols() && (labels.col(t).array().isNaN().all() || earlier-- > 0)) {
+        ++t;
+      }
+      step(0) = static_cast<double>(t);
+    }
+    executor.sum_ranks(step);
+    return static_cast<Index>(step(0));
+  }
+
+  void project_inputs() {
+    InputEncoder& inputs = encoding.inputs;
+    const auto wide = [this](const Segment& piece) { return encode(piece, read(piece), Pass::causal); };
+    inputs.projection =
+        ProjectionSurvey(source, split, executor, wide, inputs.described_rows(), inputs.indicator_rows())
+            .fit(segments, encoding.labels.size(), random.fork(8));
   }
 
   /// Regressions need all labels of a step. Where labels are hardly ever logged together, a step that has

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <map>
 #include <string>
 #include <utility>
@@ -56,12 +55,7 @@ class Dataset final : public Source<Policy> {
     require(values.rows() > 0, "sequence ", size(), " has no ", what, " rows");
     require(earlier_rows == 0 || values.rows() == earlier_rows, "sequence ", size(), " has ", values.rows(),
             " ", what, " rows but earlier ones have ", earlier_rows, "; each step must be a column");
-    for (Index i = 0; i < values.size(); ++i) {
-      if (std::isinf(values(i))) {
-        fail("sequence ", size(), ", step ", i / values.rows(), ": ", what, " ", i % values.rows(),
-             " is infinite; use NaN for a missing value");
-      }
-    }
+    refuse_infinities(values, size(), 0, what);
   }
 
   [[nodiscard]] Matrix to_numbers(Matrix labels) const {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <string>
+#include <vector>
+
 #include "predstate/core/input_encoder.hpp"
 #include "predstate/core/label_coder.hpp"
 
@@ -38,7 +42,15 @@ struct Encoding {
     check_rows(schema.angles, label_rows, "an angle");
     check_rows(schema.input_angles, observation_rows, "an angle");
     check_rows(schema.categorical, observation_rows, "categorical");
-    check_rows(std::vector<Index>(schema.clock == -1 ? 0 : 1, schema.clock), observation_rows, "the clock");
+    std::vector<Index> special(schema.clock == -1 ? 0 : 1, schema.clock);
+    check_rows(special, observation_rows, "the clock");
+    special.insert(special.end(), schema.input_angles.begin(), schema.input_angles.end());
+    special.insert(special.end(), schema.categorical.begin(), schema.categorical.end());
+    std::sort(special.begin(), special.end());
+    if (const auto twice = std::adjacent_find(special.begin(), special.end()); twice != special.end()) {
+      fail("the schema names observation row ", *twice,
+           " twice among the clock, the angles and the categories");
+    }
   }
 };
 

@@ -67,7 +67,7 @@ BasicModel<Core> finish_model(const Corpus& training, Core core, std::vector<Run
   }
   const Evaluation evaluate = evaluation_of(parts.core);
   Summary& summary = parts.summary;
-  summary = {corpus.sequence_count(), corpus.steps(), corpus.held_out_steps()};
+  summary = {corpus.sequence_count(), corpus.source_steps(), corpus.held_out_steps()};
   const auto calibrate = [&](Pass pass, Index leads, std::vector<Confidence>& confidence, double& error) {
     if (leads > 0) {
       confidence = detail::fit_confidence(corpus, evaluate, pass, leads);

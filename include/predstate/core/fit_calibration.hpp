@@ -150,14 +150,15 @@ inline Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& par
   Affine spread(2 * rows, spread_feature_count(size));
   // With no held-out error to go by, an error is as large as the label's own spread.
   spread.bias().tail(rows).setConstant(0.5);
-  corpus.executor().for_each(parts.front().size() > 0 ? rows : 0, [&](Index label) {
-    const double scale = labels.values[label].scale;
-    const Affine own =
-        fit_spread(all_features, all_errors.row(label).transpose().array() / (scale > 0 ? scale : 1),
-                   parts.front().size());
-    spread.parameters().row(label) = own.parameters().row(0);
-    spread.parameters().row(rows + label) = own.parameters().row(1);
-  });
+  corpus.executor().for_each(
+      corpus.held_out_steps() > 0 && parts.front().size() > 0 ? rows : 0, [&](Index label) {
+        const double scale = labels.values[label].scale;
+        const Affine own =
+            fit_spread(all_features, all_errors.row(label).transpose().array() / (scale > 0 ? scale : 1),
+                       parts.front().size());
+        spread.parameters().row(label) = own.parameters().row(0);
+        spread.parameters().row(rows + label) = own.parameters().row(1);
+      });
   return spread;
 }
 
@@ -168,7 +169,7 @@ inline std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evalua
   const bool has_tags = corpus.encoding().labels.has_tags();
   const Corpus validation = corpus.validation(std::max<Index>(32'768 / leads, 4096));
   std::vector<std::vector<Examples>> parts(leads);
-  constexpr Index damaged_steps = 20'000;
+  const Index damaged_steps = std::min<Index>(20'000, 400'000 / (corpus.target_size() * leads));
   const Index copies = has_tags ? 0 : std::clamp<Index>(damaged_steps / validation.steps(), 1, 4);
   for (Index copy = 0; copy <= copies; ++copy) {
     const auto damage = [&](const Segment& segment, Matrix& observations) {
@@ -184,7 +185,7 @@ inline std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evalua
   for (Index lead = 0; lead < leads; ++lead) {
     if (!has_tags) {
       confidence[lead].spread = fit_spreads(corpus, parts[lead]);
-    } else if (parts[lead].front().size() > 0) {
+    } else if (corpus.held_out_steps() > 0 && parts[lead].front().size() > 0) {
       confidence[lead].power = fit_power(parts[lead].front());
     }
   }

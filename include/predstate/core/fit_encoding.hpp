@@ -135,20 +135,34 @@ inline std::vector<ValueCode> value_codes(const std::vector<Channel>& channels) 
   return codes;
 }
 
-/// How often each category number occurs, one column for each categorical row.
-inline Matrix count_categories(const std::vector<Index>& rows, const Matrix& observations) {
-  Matrix counts = Matrix::Zero(max_categories, std::ssize(rows));
-  for (Index i = 0; i < counts.cols(); ++i) {
-    for (const double category : observations.row(rows[i])) {
-      if (!std::isnan(category)) {
-        require(category >= 0 && category < max_categories && category == std::floor(category),
-                "observation row ", rows[i], " is categorical, but ", category,
-                " is not a whole number from 0 to ", max_categories - 1);
-        ++counts(static_cast<Index>(category), i);
+/// For each categorical row, one more than the largest category number on any rank.
+inline std::vector<Categories> find_categories(const SequenceSource& source,
+                                               const std::vector<Segment>& segments,
+                                               const Executor& executor) {
+  const std::vector<Index>& rows = source.schema().categorical;
+  Matrix largest = Matrix::Zero(std::ssize(rows), 1);
+  for (const Segment& segment : segments) {
+    if (rows.empty() || !source.holds(segment.sequence)) {
+      continue;
+    }
+    const Matrix observations = read_segment(source, segment).observations;
+    for (Index t = 0; t < segment.length; ++t) {
+      for (Index i = 0; i < largest.rows(); ++i) {
+        if (const double category = observations(rows[i], t); !std::isnan(category)) {
+          require(category >= 0 && category < max_categories && category == std::floor(category), "sequence ",
+                  segment.sequence, ", step ", segment.first + t, ": observation ", rows[i],
+                  " is categorical, but ", category, " is not a whole number from 0 to ", max_categories - 1);
+          largest(i) = std::max(largest(i), category);
+        }
       }
     }
   }
-  return counts;
+  largest = executor.gather(std::move(largest));
+  std::vector<Categories> categories;
+  for (Index i = 0; i < largest.rows(); ++i) {
+    categories.push_back({rows[i], static_cast<Index>(largest.row(i).maxCoeff()) + 1});
+  }
+  return categories;
 }
 
 /// Whether most of a channel's missing steps lie in long gaps, after which it reads something quite new.
@@ -192,16 +206,20 @@ inline void fit_gap_filling(InputEncoder& encoder, const std::vector<Steps>& sam
   encoder.backward = fit_autoregression(sequences, executor);
 }
 
-/// Learns the units of a source that has at least one step.
-inline Encoding fit_encoding(const SequenceSource& source, bool known_start, const Executor& executor,
-                             Random random) {
+/// Learns the units of some segments of a source whose schema has been checked.
+inline Encoding fit_encoding(const SequenceSource& source, const std::vector<Segment>& wholes,
+                             bool known_start, const Executor& executor, Random random) {
   const Schema& schema = source.schema();
-  Encoding::check_schema(schema, source.observation_rows(), source.label_rows());
   const bool has_tags = source.kind() == LabelKind::tags;
   require(std::ssize(source.tag_names()) <= max_tags, "there are ", source.tag_names().size(),
           " different tags; the limit is ", max_tags);
 
-  const std::vector<Segment> segments = cut_into_segments(source, 512);
+  const std::vector<Segment> segments = cut_up(wholes, 512);
+  Encoding encoding{schema, {.observation_rows = source.observation_rows()}, {.kind = source.kind()}};
+  encoding.inputs.categories = find_categories(source, segments, executor);
+  require(encoding.inputs.indicator_rows() <= max_total_categories, "the categorical rows have ",
+          encoding.inputs.indicator_rows(), " categories in all; the limit is ", max_total_categories);
+
   const Index sample_steps = std::clamp<Index>(400'000 / source.observation_rows(), 2048, 16'384);
   const std::vector<Steps> sample =
       read_everywhere(source, sample_segments(segments, sample_steps, random), executor);
@@ -211,44 +229,23 @@ inline Encoding fit_encoding(const SequenceSource& source, bool known_start, con
   const ChannelSurvey labels(raw_channels(has_tags ? 0 : source.label_rows(), schema.angles, {}, -1), sample,
                              &Steps::labels);
 
-  const auto shards = group_into_shards(source, segments);
-  const auto sum = [&](const std::function<Matrix(const Steps&)>& of) {
-    return executor.sum(std::ssize(shards), [&](Index shard) {
-      Matrix total;
-      for (const Segment& segment : shards[shard]) {
-        const Matrix part = of(source.read(segment.sequence, segment.first, segment.length));
-        total = total.size() == 0 ? part : total + part;
-      }
-      return total;
-    });
-  };
   const Index label_channels = labels.sums(sample.front()).cols();
-  const Matrix totals = sum([&](const Steps& steps) {
-    const Matrix of_inputs = inputs.sums(steps);
-    Matrix both(4, of_inputs.cols() + label_channels);
-    both.leftCols(of_inputs.cols()) = of_inputs;
-    both.rightCols(label_channels) = labels.sums(steps);
-    return both;
+  const Matrix totals = sum_over_segments(source, segments, executor, [&](const Segment& segment) {
+    const Steps steps = read_segment(source, segment);
+    return side_by_side({inputs.sums(steps), labels.sums(steps)});
   });
-  const Index steps = segments.back().position + segments.back().length;
+  const Index steps = total_steps(segments);
 
-  Encoding encoding{schema, {.observation_rows = source.observation_rows()}, {.kind = source.kind()}};
   encoding.inputs.channels = inputs.finish(totals.leftCols(totals.cols() - label_channels), steps);
-  encoding.labels.values = value_codes(labels.finish(totals.rightCols(label_channels), steps));
+  const std::vector<Channel> label_rows = labels.finish(totals.rightCols(label_channels), steps);
+  for (Index c = 0; c < label_channels; ++c) {
+    require(totals.rightCols(label_channels)(0, c) > 0, "label ", label_rows[c].row,
+            " is missing at every step");
+  }
+  encoding.labels.values = value_codes(label_rows);
   encoding.labels.tag_names = source.tag_names();
   std::sort(encoding.labels.tag_names.begin(), encoding.labels.tag_names.end());
   encoding.inputs.start_rows = known_start ? encoding.labels.size() : 0;
-  if (!schema.categorical.empty()) {
-    const Matrix counts =
-        sum([&](const Steps& read) { return count_categories(schema.categorical, read.observations); });
-    for (Index i = 0; i < counts.cols(); ++i) {
-      Index count = max_categories;
-      while (count > 1 && counts(count - 1, i) == 0) {
-        --count;
-      }
-      encoding.inputs.categories.push_back({schema.categorical[i], count});
-    }
-  }
   fit_gap_filling(encoding.inputs, sample, executor);
   return encoding;
 }

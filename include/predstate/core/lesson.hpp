@@ -65,7 +65,7 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
                               Index purpose = 0) {
   const Random random = corpus.random(4).fork(purpose);
   // Reading more than a few steps for each one that is kept would only cost time.
-  const Index spread = 4 * divide_up(corpus.steps(), std::min(corpus.steps(), corpus.labelled_steps()));
+  const Index spread = 4 * corpus.steps_per_label();
   const Corpus part = corpus.sample(std::max<Index>(spread * most, 8192));
   const double share = static_cast<double>(most * spread) / static_cast<double>(4 * part.steps());
 

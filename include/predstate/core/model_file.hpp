@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cerrno>
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -69,6 +71,7 @@ inline std::string read_model_file(const std::filesystem::path& path) {
   const std::uint64_t size = std::filesystem::file_size(path, problem);
   require(!problem, "cannot read: ", problem.message());
   std::ifstream file(path, std::ios::binary);
+  require(file.is_open(), "cannot read: ", std::strerror(errno));
   std::string bytes(std::min<std::uint64_t>(size, header_size), '\0');
   require(file.read(bytes.data(), std::ssize(bytes)).good(), "cannot read");
   check_header(bytes, size);

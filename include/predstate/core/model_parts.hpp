@@ -35,7 +35,7 @@ struct ModelParts {
   /// Innovations are computed only for a core that reads them.
   [[nodiscard]] Index input_rows() const {
     const Index plain = encoding.inputs.size();
-    return core.input_size() > plain ? plain + encoding.inputs.channel_count() : plain;
+    return core.input_size() > plain ? plain + encoding.inputs.innovation_rows() : plain;
   }
 
   [[nodiscard]] Decoder decoder(Pass pass, bool uncertainty) const {

@@ -62,7 +62,9 @@ class ReplacementFile {
 #endif
     check(std::fclose(std::exchange(file_, nullptr)) == 0);
     if (!temporary_.empty()) {
-      std::filesystem::rename(temporary_, target_);
+      std::error_code problem;
+      std::filesystem::rename(temporary_, target_, problem);
+      require(!problem, path_.string(), ": cannot write: ", problem.message());
       temporary_.clear();
     }
   }

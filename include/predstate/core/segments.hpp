@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "predstate/core/executor.hpp"
@@ -19,18 +20,48 @@ struct Segment {
   Index position = 0;
 };
 
-/// Cuts every sequence into segments of nearly equal length.
-inline std::vector<Segment> cut_into_segments(const SequenceSource& source, Index longest) {
-  std::vector<Segment> segments;
-  for (Index sequence = 0, position = 0; sequence < source.size(); position += source.length(sequence++)) {
-    const Index length = source.length(sequence);
-    const Index count = divide_up(length, longest);
+inline Index total_steps(const std::vector<Segment>& segments) {
+  Index steps = 0;
+  for (const Segment& segment : segments) {
+    steps += segment.length;
+  }
+  return steps;
+}
+
+/// Cuts each segment into pieces of nearly equal length.
+inline std::vector<Segment> cut_up(const std::vector<Segment>& segments, Index longest) {
+  std::vector<Segment> pieces;
+  for (const Segment& whole : segments) {
+    const Index count = divide_up(whole.length, longest);
     for (Index i = 0; i < count; ++i) {
-      const Index first = length * i / count;
-      segments.push_back({sequence, first, length * (i + 1) / count - first, position + first});
+      const Index first = whole.length * i / count;
+      pieces.push_back({whole.sequence, whole.first + first, whole.length * (i + 1) / count - first,
+                        whole.position + first});
     }
   }
-  return segments;
+  return pieces;
+}
+
+inline std::vector<Segment> cut_into_segments(const SequenceSource& source, Index longest) {
+  std::vector<Segment> sequences;
+  for (Index sequence = 0, position = 0; sequence < source.size(); position += source.length(sequence++)) {
+    sequences.push_back({sequence, 0, source.length(sequence), position});
+  }
+  return cut_up(sequences, longest);
+}
+
+/// Reads a segment, and refuses what a source of the user's own should not have given.
+inline Steps read_segment(const SequenceSource& source, const Segment& segment) {
+  Steps steps = source.read(segment.sequence, segment.first, segment.length);
+  const auto check = [&](const Matrix& values, Index rows, const char* what) {
+    require(values.rows() == rows && values.cols() == segment.length, "sequence ", segment.sequence,
+            ": the source gave ", values.rows(), " x ", values.cols(), " ", what, "s instead of ", rows,
+            " x ", segment.length);
+    refuse_infinities(values, segment.sequence, segment.first, what);
+  };
+  check(steps.observations, source.observation_rows(), "observation");
+  check(steps.labels, source.label_rows(), "label");
+  return steps;
 }
 
 /// A seeded choice of segments, in their old order, that just reaches `steps` steps.
@@ -65,13 +96,22 @@ inline std::vector<std::vector<Segment>> group_into_shards(const SequenceSource&
   return shards;
 }
 
+/// The sum of a matrix over the segments of all ranks.
+inline Matrix sum_over_segments(const SequenceSource& source, const std::vector<Segment>& segments,
+                                const Executor& executor, const std::function<Matrix(const Segment&)>& of) {
+  const auto shards = group_into_shards(source, segments);
+  return executor.sum(std::ssize(shards), [&](Index shard) {
+    return Executor().sum(std::ssize(shards[shard]), [&](Index i) { return of(shards[shard][i]); });
+  });
+}
+
 /// The segments' steps, on every rank.
 inline std::vector<Steps> read_everywhere(const SequenceSource& source, const std::vector<Segment>& segments,
                                           const Executor& executor) {
   std::vector<Steps> all;
   for (const Segment& segment : segments) {
     all.push_back(source.holds(segment.sequence)
-                      ? source.read(segment.sequence, segment.first, segment.length)
+                      ? read_segment(source, segment)
                       : Steps{Matrix::Zero(source.observation_rows(), segment.length),
                               Matrix::Zero(source.label_rows(), segment.length)});
     executor.sum_ranks(all.back().observations);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
+#include "predstate/core/error.hpp"
 #include "predstate/core/schema.hpp"
 
 namespace predstate {
@@ -12,6 +15,17 @@ struct Steps {
   Matrix observations;
   Matrix labels;
 };
+
+/// `values` are a sequence's observations or labels from step `first` on.
+inline void refuse_infinities(const Matrix& values, Index sequence, Index first, const char* what) {
+  const double* end = values.data() + values.size();
+  const double* found = std::find_if(values.data(), end, [](double value) { return std::isinf(value); });
+  if (found != end) {
+    const Index place = found - values.data();
+    fail("sequence ", sequence, ", step ", first + place / values.rows(), ": ", what, " ",
+         place % values.rows(), " is infinite; use NaN for a missing value");
+  }
+}
 
 /// Sequences that a trainer can read again and again, from several threads at once.
 ///

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -16,8 +17,13 @@ class Split {
   /// Holds nothing out.
   Split() = default;
 
+  /// The step, counted from a segment's first, that has `earlier` labelled steps of the segment before it
+  /// and is labelled itself.
+  using LabelFinder = std::function<Index(const Segment&, Index earlier)>;
+
   /// `labelled` counts each segment's labelled steps.
-  Split(const std::vector<Segment>& segments, const Vector& labelled, Random random) {
+  Split(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find,
+        Random random) {
     constexpr double fewest_steps = 16;
     const double total = labelled.sum();
     if (total < fewest_steps) {
@@ -41,7 +47,7 @@ class Split {
         held_.push_back(sequences[first + random.below(parts)]);
       }
     } else {
-      hold_blocks(segments, labelled);
+      hold_blocks(segments, labelled, find);
     }
   }
 
@@ -66,7 +72,7 @@ class Split {
   using Range = std::pair<Index, Index>;
   static constexpr Index parts = 8;
 
-  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled) {
+  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find) {
     const double total = labelled.sum();
     // The position below which a share of the labelled steps lies.
     const auto position = [&](double share) {
@@ -75,15 +81,15 @@ class Split {
       while (i + 1 < labelled.size() && remaining >= labelled(i)) {
         remaining -= labelled(i++);
       }
-      return segments[i].position +
-             static_cast<Index>(remaining / labelled(i) * static_cast<double>(segments[i].length));
+      return segments[i].position + find(segments[i], static_cast<Index>(remaining));
     };
     const Index blocks = std::clamp<Index>(static_cast<Index>(total) / 64, 1, 6);
     for (Index block = 0; block < blocks; ++block) {
       const auto share = [&](Index part) {
         return static_cast<double>(block * parts + part) / static_cast<double>(blocks * parts);
       };
-      held_.emplace_back(position(share(4)), position(share(5)));
+      const Index first = position(share(4));
+      held_.emplace_back(first, position(share(5)));
     }
   }
 
