@@ -5,6 +5,14 @@ add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC predstate_program Catch2::Catch2)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+add_library(test_allocations STATIC support/allocations.cpp)
+target_include_directories(test_allocations PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_allocations PRIVATE predstate_program)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_link_options(test_allocations INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm)
+  target_compile_definitions(test_allocations PUBLIC COUNTS_ALLOCATIONS)
+endif()
+
 # Makes the program test_NAME from the current folder's sources, as one translation unit so that the
 # library's headers are compiled once. Further arguments are libraries to link.
 function(predstate_add_tests name)

@@ -1,7 +1,5 @@
 #include "predstate/learners/conformance.hpp"
 
-#include <atomic>
-
 #include "examples.hpp"
 #include "predstate/features/bilinear.hpp"
 #include "predstate/features/identity.hpp"
@@ -14,12 +12,12 @@
 #include "predstate/learners/linear_svm.hpp"
 #include "predstate/learners/mapped.hpp"
 #include "predstate/learners/softmax.hpp"
+#include "support/allocations.hpp"
 #include "support/catch.hpp"
 
 namespace {
 
-std::atomic<Index> allocation_count = 0;
-const ps::ConformanceOptions counting{.allocations = [] { return allocation_count.load(); }};
+const ps::ConformanceOptions counting{.allocations = allocation_count};
 const std::vector<std::string> no_failures;
 
 std::string joined(const std::vector<std::string>& failures) {
@@ -53,19 +51,6 @@ struct CentresBatches {
 }  // namespace
 
 #ifdef COUNTS_ALLOCATIONS
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-void* __real_malloc(std::size_t);
-void* __real_calloc(std::size_t, std::size_t);
-void* __real__Znwm(std::size_t);
-void* __wrap_malloc(std::size_t size) { return ++allocation_count, __real_malloc(size); }
-void* __wrap_calloc(std::size_t count, std::size_t size) {
-  return ++allocation_count, __real_calloc(count, size);
-}
-void* __wrap__Znwm(std::size_t size) { return ++allocation_count, __real__Znwm(size); }
-}
-// NOLINTEND(readability-identifier-naming)
-
 TEST_CASE("conformance notices a transform that allocates") {
   CHECK_THAT(joined(ps::check_feature_map(CentresBatches{}, counting)), mentions("allocations: "));
 }
