@@ -41,40 +41,46 @@ class Climb {
                     monitor);
   }
 
-  /// Where the linear rung already explains nearly everything, a network cannot match its precision, but
-  /// can learn its errors from the innovations.
+  /// A pilot network shows what limits the accuracy. If that is training, the pilot goes on for longer; if
+  /// it is the data, more networks join it.
   void gated(const Monitor& monitor) {
-    const bool corrects =
-        linear_ && !corpus_.encoding().labels.has_tags() &&
-        candidates_[*linear_].errors[0].rowwise().squaredNorm().minCoeff() <
-            plan_.stacking_threshold * static_cast<double>(candidates_[*linear_].errors[0].cols());
-    GatedStart start;
-    Candidate candidate{{.name = "gated"}};
-    std::optional<Ladder> base;
-    if (corrects) {
-      candidate.terms = candidates_[*linear_].terms;
-      base = ladder_of(candidate.terms);
-      const auto scale = [&](Index pass) {
-        const Matrix& errors = candidates_[*linear_].errors[pass];
-        return Vector(
-            (errors.rowwise().squaredNorm().array() / static_cast<double>(errors.cols()) + 1e-18).sqrt());
-      };
-      start.baseline = Baseline{evaluation_of(*base), scale(0), scale(1).replicate(forecast_ + 1, 1)};
+    Candidate candidate{{.name = "gated"}, stacking_base()};
+    const std::size_t base_terms = candidate.terms.size();
+    Network network{rungs_.size(), base_terms > 0 ? plan_.correcting : plan_.gated, candidate.terms,
+                    base_terms > 0 ? plan_.inn >= 1 : plan_.inn >= 2};
+    TrainedGated pilot = train(network, corpus_, nullptr, monitor.part(0, 0.3));
+    const std::vector<double> losses = pilot.rounds.front();
+    candidate.summary.rounds.push_back(losses);
+    candidate.summary.rounds.back().push_back(pilot.generalisation_gap);
+    Index members = plan_.gated_members;
+    if (monitor.stopped()) {
+      members = 1;
+    } else if (losses.back() < plan_.long_gain * losses[losses.size() / 2 - 1] &&
+               pilot.generalisation_gap < plan_.ensemble_gap && plan_.gated_updates > 0) {
+      members = 1;
+      network.options.schedule.updates = plan_.gated_updates;
+      network.options.schedule.weight_decay *= plan_.long_wd;
+      pilot = train(network, corpus_, &pilot.estimator, monitor.part(0.3, 1));
+      for (double l : pilot.rounds.front())
+        candidate.summary.rounds.back().push_back(l);
+    } else {
+      const Index best = std::min_element(losses.begin(), losses.end()) - losses.begin() + 1;
+      network.options.schedule.updates =
+          network.options.schedule.updates * std::clamp<Index>(2 * best, 3, 10) / 10;
     }
-    const Index members = plan_.gated_members;
+    network.gap = pilot.generalisation_gap;
     for (Index member = 0; member < members; ++member) {
-      const auto share = [&](Index done) { return static_cast<double>(done) / static_cast<double>(members); };
-      auto [smoother, rounds] = GatedSmach(plan_.gated)
-                                    .train(corrects ? corpus_.with_innovations() : corpus_, forecast_,
-                                           monitor.part(share(member), share(member + 1)), start, member);
-      candidate.summary.rounds.push_back(std::move(rounds.front()));
-      candidate.terms.push_back(add_rung(std::move(smoother), share(1)));
+      network.rung = rungs_.size();
+      networks_.push_back(network);
+      candidate.terms.push_back(add_rung(
+          member == 0 ? pilot.estimator : train(network, corpus_, nullptr, monitor.part(0.3, 1)).estimator,
+          1.0 / members));
     }
     add(std::move(candidate));
   }
 
   void trees(const Monitor& monitor) {
-    const History history = history_for(corpus_.input_size());
+    const History history = plan_.history;
     BoostedTreesOptions options = plan_.trees;
     const TreeSmoother smoother = train_heads(corpus_, MessagePassing<History, History>{history, history},
                                               BoostedTrees(options), forecast_ + 1, plan_.tree_examples);
@@ -84,6 +90,20 @@ class Climb {
 
   void cfst(const Monitor& monitor) {
     add({{.name = "cfst"}, {add_rung(Cfst<>().train(corpus_, forecast_, monitor))}});
+  }
+
+  /// Gives the networks that overfit a short, gentle course on all steps, the held-out ones included.
+  void polish(const Monitor& monitor) {
+    for (Network network : networks_) {
+      if (network.gap > plan_.polish_gap && !monitor.stopped()) {
+        Schedule& schedule = network.options.schedule;
+        schedule.updates = std::max<Index>(schedule.updates * plan_.polish_share, 40);
+        schedule.rate *= plan_.polish_rate;
+        schedule.cooling = 0.8;
+        const GatedSmoother earlier = std::get<GatedSmoother>(rungs_[network.rung]);
+        rungs_[network.rung] = train(network, corpus_.holding_nothing_out(), &earlier, monitor).estimator;
+      }
+    }
   }
 
   /// Forgets every candidate but the last.
@@ -128,6 +148,50 @@ class Climb {
     /// On the held-out steps: smoothed, then causal.
     std::array<Matrix, 2> errors{};
   };
+
+  /// How a gated rung was trained.
+  struct Network {
+    std::size_t rung;
+    GatedOptions options;
+    /// What it corrects, if anything.
+    std::vector<Term> base;
+    bool innovations;
+    double gap = 1;
+  };
+
+  /// The root mean square of each target row's error.
+  static Vector error_sizes(const Matrix& errors) {
+    return (errors.rowwise().squaredNorm().array() / static_cast<double>(errors.cols()) + 1e-18).sqrt();
+  }
+
+  /// The linear rung, for those rows that it already explains almost fully. A network cannot match that
+  /// precision, but can learn what is left from the innovations. Elsewhere it does better alone.
+  [[nodiscard]] std::vector<Term> stacking_base() const {
+    if (!linear_ || corpus_.encoding().labels.has_tags()) {
+      return {};
+    }
+    const Candidate& linear = candidates_[*linear_];
+    const Eigen::ArrayXd left = error_sizes(linear.errors[0]).array().square();
+    if (!(left.minCoeff() < plan_.stacking_threshold)) {
+      return {};
+    }
+    const Vector rows = (left < plan_.row_threshold).cast<double>();
+    return {{linear.terms.front().rung, rows, rows}};
+  }
+
+  [[nodiscard]] TrainedGated train(const Network& network, const Corpus& corpus, const GatedSmoother* earlier,
+                                   const Monitor& monitor) const {
+    GatedStart start{.earlier = earlier, .member = static_cast<Index>(network.rung) + (earlier ? 1000 : 0)};
+    std::optional<Ladder> base;
+    if (!network.base.empty()) {
+      base = ladder_of(network.base);
+      const auto& errors = candidates_[*linear_].errors;
+      start.baseline = Baseline{evaluation_of(*base), error_sizes(errors[0]),
+                                error_sizes(errors[1]).replicate(forecast_ + 1, 1)};
+    }
+    return GatedSmach(network.options)
+        .train(network.innovations ? corpus.with_innovations() : corpus, forecast_, monitor, start);
+  }
 
   template <Learner L>
   void add_closed_form(std::string name, const L& learner, const PsimOptions& options, Index steps,
@@ -182,6 +246,7 @@ class Climb {
   std::vector<Rung> rungs_;
   std::vector<Candidate> candidates_;
   std::optional<Index> linear_;
+  std::vector<Network> networks_;
 };
 
 }  // namespace predstate::detail

@@ -19,7 +19,13 @@ struct Plan {
   Index products = 0;
   bool tries_bilinear = false;
   GatedOptions gated{};
-  Index gated_members = 1;
+  GatedOptions correcting{};
+  Index gated_members = 3;
+  Index gated_updates = 1100;
+  double long_gain = 0.92, long_wd = 1;
+  int inn = 1;
+  double ensemble_gap = 3, polish_gap = 1.2, polish_share = 0.15, polish_rate = 0.3, row_threshold = 10;
+  History history;
   /// The gated rung corrects the linear one if that leaves less than this share of the variance.
   double stacking_threshold = 0.1;
   BoostedTreesOptions trees{};
@@ -43,7 +49,17 @@ inline Plan plan_for(const Corpus& corpus, Effort effort) {
   plan.tries_bilinear = inputs <= 64;
 
   GatedOptions& gated = plan.gated;
-  gated.schedule.updates = static_cast<Index>(800 * work);
+  gated.schedule.updates = static_cast<Index>(450 * work);
+  gated.crops = 32;
+  gated.crop_length = 64;
+  gated.doublings = 4;
+  gated.products = 32;
+  plan.stacking_threshold = 0.01;
+  plan.history = history_for(inputs);
+  if (inputs >= 24) {
+    gated.encoder_units = 64;
+    gated.keep_inputs = false;
+  }
   if (has_tags) {
     gated.predicted_leads = {0, 1, 2};
   }
@@ -61,6 +77,8 @@ inline Plan plan_for(const Corpus& corpus, Effort effort) {
   if (mean_length < 32) {
     gated.crops = 64;
     gated.crop_length = 32;
+    gated.doublings = 0;
+    gated.memory = 8;
   }
   plan.tree_examples = 20'000;
   plan.tries_trees = inputs <= 96;

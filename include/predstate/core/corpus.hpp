@@ -77,7 +77,7 @@ class Corpus {
     std::vector<Segment> kept;
     for (const bool validates : {false, true}) {
       const Corpus kind =
-          where([&](const Segment& s) { return (store_->split.held_steps(s) > 0) == validates; });
+          where([&](const Segment& s) { return (split().held_steps(s) > 0) == validates; });
       const auto chosen =
           sample_segments(kind.segments(), divide_up(most * kind.steps(), steps()), random(3));
       kept.insert(kept.end(), chosen.begin(), chosen.end());
@@ -90,14 +90,14 @@ class Corpus {
   [[nodiscard]] Corpus validation(Index most = 65'536) const {
     most = std::min(most, std::max<Index>(2'000'000 / target_size(), 4096));
     return (held_out_steps() == 0 ? *this
-                                  : where([&](const Segment& s) { return store_->split.held_steps(s) > 0; }))
+                                  : where([&](const Segment& s) { return split().held_steps(s) > 0; }))
         .sample(most);
   }
 
   /// Segments with training steps that this rank holds.
   [[nodiscard]] Corpus local_training() const {
     return where([&](const Segment& s) {
-      return store_->source.holds(s.sequence) && store_->split.held_steps(s) < s.length;
+      return store_->source.holds(s.sequence) && split().held_steps(s) < s.length;
     });
   }
 
@@ -118,6 +118,14 @@ class Corpus {
   [[nodiscard]] Corpus showing(std::vector<Segment> parts) const {
     Corpus view = *this;
     view.show(std::move(parts));
+    return view;
+  }
+
+  /// For a last pass of training, once everything has been chosen.
+  [[nodiscard]] Corpus holding_nothing_out() const {
+    Corpus view = *this;
+    view.holds_out_ = false;
+    view.show(segments());
     return view;
   }
 
@@ -174,12 +182,17 @@ class Corpus {
     Index held_out_steps = 0;
   };
 
+  [[nodiscard]] const Split& split() const {
+    static const Split nothing;
+    return holds_out_ ? store_->split : nothing;
+  }
+
   void show(std::vector<Segment> parts) {
     View view{std::move(parts)};
     view.shards = group_into_shards(store_->source, view.segments);
     for (const Segment& segment : view.segments) {
       view.ends.push_back((view.ends.empty() ? 0 : view.ends.back()) + segment.length);
-      view.held_out_steps += store_->split.held_steps(segment);
+      view.held_out_steps += split().held_steps(segment);
     }
     view_ = std::make_shared<const View>(std::move(view));
   }
@@ -215,7 +228,7 @@ class Corpus {
       encoder.forward.run(values, memory.data(), innovations, scratch);
       packed.packing.pack(lane, innovations, packed.inputs.bottomRows(values.rows()));
     }
-    store_->split.for_each_held(segment, [&](Index from, Index end) {
+    split().for_each_held(segment, [&](Index from, Index end) {
       for (Index position = from; position < end; ++position) {
         packed.held_out[packed.packing.column(lane, position - segment.position)] = 1;
       }
@@ -225,6 +238,7 @@ class Corpus {
   std::shared_ptr<const detail::CorpusStore> store_;
   std::shared_ptr<const View> view_;
   bool innovations_ = false;
+  bool holds_out_ = true;
   Pass pass_ = Pass::causal;
   std::function<void(const Segment&, Matrix&)> damage_;
 };

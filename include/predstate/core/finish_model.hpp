@@ -104,10 +104,10 @@ auto fit_with(const Trainer& trainer, std::string_view name, const Source<Policy
               const TrainingOptions& options) {
   const Corpus corpus = prepare(logs, options);
   const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part(name, 0, 1);
-  auto [estimator, rounds] = trainer.train(corpus, options.forecast, monitor.part(0, 0.95));
-  return SequenceModel<Policy, decltype(estimator)>(
-      finish_model(corpus, std::move(estimator), {{.name = std::string(name), .rounds = std::move(rounds)}},
-                   options, monitor));
+  auto trained = trainer.train(corpus, options.forecast, monitor.part(0, 0.95));
+  return SequenceModel<Policy, decltype(trained.estimator)>(
+      finish_model(corpus, std::move(trained.estimator),
+                   {{.name = std::string(name), .rounds = std::move(trained.rounds)}}, options, monitor));
 }
 
 }  // namespace predstate

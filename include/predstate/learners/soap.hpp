@@ -88,13 +88,6 @@ struct SoapOptions {
   Index longest_side = 256;
 };
 
-struct Schedule {
-  Index updates = 400;
-  double rate = 0.01;
-  double weight_decay = 0.01;
-  SoapOptions soap{};
-};
-
 }  // namespace predstate
 
 namespace predstate::detail {
@@ -181,42 +174,6 @@ class Soap {
   Floats rotated_;
   Floats step_;
   Floats work_;
-};
-
-/// Takes a network's layers through a schedule: a short warm-up, a plateau, and a linear decay over the
-/// last 70%. Gradients are clipped to twice their usual size.
-class Optimiser {
- public:
-  Optimiser(Parameters& parameters, const Schedule& schedule) : parameters_(parameters), schedule_(schedule) {
-    for (Index i = 0; i < parameters.count(); ++i) {
-      layers_.emplace_back(parameters.layer(i), schedule.soap);
-    }
-  }
-
-  void update(const Matrix& gradient, const Executor& executor) {
-    const double done = static_cast<double>(updates_++) / static_cast<double>(schedule_.updates);
-    const double norm = gradient.topRows(parameters_.size()).norm();
-    if (!(norm > 0) || !std::isfinite(norm)) {
-      return;
-    }
-    const double clipped = usual_norm_ > 0 ? std::min(norm, 2 * usual_norm_) : norm;
-    usual_norm_ = usual_norm_ > 0 ? 0.9 * usual_norm_ + 0.1 * clipped : norm;
-    const double rate =
-        schedule_.rate * std::min({static_cast<double>(updates_) / 20, 1.0, (1 - done) / 0.7});
-    executor.for_each(parameters_.count(), [&](Index i) {
-      const Floats own = (parameters_.part(gradient, i) * (clipped / norm)).cast<float>();
-      layers_[i].update(parameters_.layer(i), own, static_cast<float>(rate),
-                        static_cast<float>(schedule_.weight_decay));
-      parameters_.refresh(i);
-    });
-  }
-
- private:
-  Parameters& parameters_;
-  Schedule schedule_;
-  std::vector<Soap> layers_;
-  Index updates_ = 0;
-  double usual_norm_ = 0;
 };
 
 }  // namespace predstate::detail

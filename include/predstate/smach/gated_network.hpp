@@ -50,7 +50,7 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
                         options.keep_inputs || options.encoder_units == 0}};
   GatedSmoother::Filters& filters = network.filters;
   const auto filter = [&](Index rows) {
-    return random_gated_filter(rows, options.units, options.products, options.crop_length, random);
+    return random_gated_filter(rows, options.units, options.products, options.memory, random);
   };
   filters.timing = Timing::after;
   filters.forward = filter(network.front.output_size());

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "predstate/learners/soap.hpp"
+#include "predstate/learners/descent.hpp"
 
 namespace predstate {
 
@@ -25,6 +25,9 @@ struct GatedOptions {
   /// Each update sees this many random crops of at most this many steps, which must span the system's memory.
   Index crops = 16;
   Index crop_length = 128;
+  /// Crops are up to this many times doubled in length and halved in number.
+  Index doublings = 0;
+  double memory = 512;
   /// An update's crops are shared among this many tasks, whatever the number of threads.
   Index shards = 2;
   Schedule schedule{};
@@ -39,9 +42,7 @@ struct GatedOptions {
   /// The deviation of noise added to the inputs, at each step and once for each crop.
   double input_noise = 0;
   double offset_noise = 0;
-  double balance = 0;
-  double averaging = 0.1;
-  double all_data_from = 2;
+  double balance = 0.5;
 };
 
 }  // namespace predstate

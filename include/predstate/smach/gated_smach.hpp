@@ -24,8 +24,18 @@ struct Baseline {
 struct GatedStart {
   /// The smoother then outputs a correction, to be added to the baseline's estimate.
   std::optional<Baseline> baseline{};
-  /// Its layers are the first ones, and fix the network's sizes.
+  /// Training goes on from this smoother, which was trained on the same baseline, and keeps its sizes.
   const GatedSmoother* earlier = nullptr;
+  /// Varies the seed, for ensembles.
+  Index member = 0;
+};
+
+struct TrainedGated {
+  GatedSmoother estimator;
+  /// The validation loss at each checkpoint.
+  std::vector<std::vector<double>> rounds;
+  /// The combiner's last validation loss over its last training loss.
+  double generalisation_gap = 1;
 };
 
 namespace detail {
@@ -53,52 +63,59 @@ class GatedTraining {
     recent_losses_.fill(0);
   }
 
-  TrainedEstimator<GatedSmoother> run(const Monitor& monitor) {
-    const Index updates = options_.schedule.updates;
-    constexpr Index checkpoints = 10;
-    Optimiser optimiser(parameters_, options_.schedule);
+  TrainedGated run(const Monitor& monitor) {
+    Descent descent(parameters_, average_.layers(), options_.schedule);
     GatedSmoother best = finished(network_);
-    double least = start_.earlier ? validation_loss(best) : std::numeric_limits<double>::infinity();
-    std::vector<double> losses;
-    bool goes_on = true;
-    for (Index update = 1; update <= updates && goes_on; ++update) {
-      uses_held_out_ = update > options_.all_data_from * updates;
-      if (uses_held_out_)
-        training_ = corpus_;
-      optimiser.update(gradient(update), corpus_.executor());
-      average(update);
-      goes_on =
-          update % 10 != 0 || monitor.report(static_cast<double>(update) / static_cast<double>(updates));
-      if (!goes_on || update * checkpoints / updates > (update - 1) * checkpoints / updates) {
+    double loss = 0;
+    for (bool goes_on = true; goes_on && !descent.finished();) {
+      descent.update(gradient(descent.updates()), corpus_.executor());
+      goes_on = descent.updates() % 10 != 0 || monitor.report(descent.progress());
+      if (!goes_on || descent.wants_check()) {
         GatedSmoother current = finished(average_);
-        losses.push_back(validation_loss(current));
-        // Later checkpoints have seen more, so they win near ties.
-        if (losses.back() < 1.02 * least) {
+        // With nothing held out, there is nothing to choose by.
+        loss = corpus_.held_out_steps() > 0 ? validation_loss(current, validation_)
+                                            : 1 / static_cast<double>(descent.updates());
+        if (descent.check(loss)) {
           best = std::move(current);
         }
-        least = std::min(least, losses.back());
       }
     }
-    return {std::move(best), {std::move(losses)}};
+    const double gap =
+        corpus_.held_out_steps() > 0
+            ? loss / validation_loss(finished(average_), corpus_.sample(16384).holding_nothing_out())
+            : 1;
+    return {std::move(best), {descent.losses()}, gap};
   }
 
  private:
   [[nodiscard]] GatedNetwork first_network() const {
-    GatedNetwork network = random_network(options_, corpus_.input_size(), corpus_.target_size(),
+    GatedOptions sizes = options_;
+    sizes.units = start_.earlier ? start_.earlier->forward_size() : sizes.units;
+    GatedNetwork network = random_network(sizes, corpus_.input_size(), corpus_.target_size(),
                                           corpus_.layout(0), std::ssize(leads_), random_.fork(0));
+    if (const GatedSmoother* earlier = start_.earlier) {
+      network.front = earlier->front();
+      network.filters = earlier->filters();
+      network.heads[combiner_head] = earlier->combiner();
+      network.heads[causal_head] = earlier->causal_heads().at(0);
+      rescale(network, -1);
+    }
     return network;
+  }
+
+  /// Multiplies the outputs by a power of the baseline's scales.
+  void rescale(GatedNetwork& network, double power) const {
+    for (const Head head : {combiner_head, causal_head}) {
+      Layer& last = network.heads[head].layers().back();
+      for (Index row = 0; start_.baseline && row < last.output_size(); ++row) {
+        last.parameters().row(row) *= static_cast<float>(std::pow(scale_of(head)(row), power));
+      }
+    }
   }
 
   /// The network as a smoother whose outputs are in the targets' units.
   [[nodiscard]] GatedSmoother finished(GatedNetwork network) const {
-    if (start_.baseline) {
-      for (const Head head : {combiner_head, causal_head}) {
-        Layer& last = network.heads[head].layers().back();
-        for (Index row = 0; row < last.output_size(); ++row) {
-          last.parameters().row(row) *= static_cast<float>(scale_of(head)(row));
-        }
-      }
-    }
+    rescale(network, 1);
     return network.smoother();
   }
 
@@ -107,7 +124,7 @@ class GatedTraining {
   }
 
   [[nodiscard]] HeadTargets targets_of(Batch& batch) const {
-    for (Index column = 0; !uses_held_out_ && column < batch.targets.cols(); ++column) {
+    for (Index column = 0; column < batch.targets.cols(); ++column) {
       if (batch.held_out[column] != 0) {
         batch.targets.col(column).setConstant(missing);
       }
@@ -147,8 +164,9 @@ class GatedTraining {
       own.reset();
       Matrix result = Matrix::Zero(parameters_.size() + 2 * head_count, 1);
       if (training_.steps() > 0) {
-        Batch batch = training_.batch(
-            training_.draw_crops(divide_up(options_.crops, options_.shards), options_.crop_length, random));
+        const Index stretch = Index{1} << random.below(options_.doublings + 1);
+        Batch batch = training_.batch(training_.draw_crops(
+            divide_up(options_.crops, options_.shards * stretch), options_.crop_length * stretch, random));
         const HeadTargets targets = targets_of(batch);
         const PerHead<LossSum> losses =
             GatedPass(network_, options_, noise_, own).run(batch.packing, batch.inputs, targets, random);
@@ -163,24 +181,15 @@ class GatedTraining {
     for (Index head = 0; head < head_count; ++head) {
       const double loss =
           LossSum{sum(parameters_.size() + 2 * head), sum(parameters_.size() + 2 * head + 1)}.mean();
-      recent_losses_[head] += (update == 1 ? 1 : 0.05) * (loss - recent_losses_[head]);
+      recent_losses_[head] += (update == 0 ? 1 : 0.05) * (loss - recent_losses_[head]);
     }
     return sum;
   }
 
-  /// A running mean of the weights, over a window that is a share of the updates so far.
-  void average(Index update) {
-    const auto rate = static_cast<float>(1 / std::max(1.0, options_.averaging * static_cast<double>(update)));
-    const std::vector<Layer*> layers = average_.layers();
-    for (Index i = 0; i < parameters_.count(); ++i) {
-      layers[i]->parameters() += rate * (parameters_.layer(i).parameters() - layers[i]->parameters());
-    }
-  }
-
   /// The mean squared error of the smoothed targets; for tags that is the Brier score.
-  [[nodiscard]] double validation_loss(const GatedSmoother& smoother) const {
+  [[nodiscard]] double validation_loss(const GatedSmoother& smoother, const Corpus& steps) const {
     const Evaluation evaluate = evaluation_of(smoother);
-    return held_out_loss(validation_, [&](const Batch& batch) {
+    return held_out_loss(steps, [&](const Batch& batch) {
       Rows rows{evaluate(batch, Pass::smoothed), batch.targets, batch.held_out};
       if (start_.baseline) {
         const Vector gains = scale_of(combiner_head).cwiseInverse();
@@ -204,7 +213,6 @@ class GatedTraining {
   Corpus validation_;
   std::vector<Backpropagation> shards_;
   PerHead<double> recent_losses_;
-  bool uses_held_out_ = false;
 };
 
 }  // namespace detail
@@ -233,11 +241,9 @@ class GatedSmach {
     return fit_with<Policy>(*this, "gated", logs, options);
   }
 
-  /// `member` varies the seed, for ensembles.
-  [[nodiscard]] TrainedEstimator<GatedSmoother> train(const Corpus& corpus, Index forecast = 0,
-                                                      const Monitor& monitor = {},
-                                                      const GatedStart& start = {}, Index member = 0) const {
-    return detail::GatedTraining(corpus, options_, forecast + 1, start, corpus.random(7).fork(member))
+  [[nodiscard]] TrainedGated train(const Corpus& corpus, Index forecast = 0, const Monitor& monitor = {},
+                                   const GatedStart& start = {}) const {
+    return detail::GatedTraining(corpus, options_, forecast + 1, start, corpus.random(7).fork(start.member))
         .run(monitor);
   }
 
