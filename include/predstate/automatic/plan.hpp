@@ -41,7 +41,8 @@ inline Plan plan_for(const Corpus& corpus, Effort effort) {
   const double mean_length =
       static_cast<double>(corpus.steps()) / static_cast<double>(corpus.segments().size());
   Plan plan;
-  plan.linear = {.horizon = std::clamp<Index>(24 / (inputs + targets), 0, 3), .rounds = 3};
+  plan.linear = {.horizon = std::min<Index>({24 / (inputs + targets), corpus.labelled_steps() / 64, 3}),
+                 .rounds = 3};
   plan.linear_steps = inputs > 64 ? 8192 : corpus.steps();
   plan.nonlinear = {.horizon = inputs + targets <= 6 ? 1 : 0, .rounds = 4};
   plan.nonlinear_steps = 50'000;

@@ -200,17 +200,14 @@ class Corpus {
   void fill_lane(Batch& packed, Index lane, Scratch& scratch) const {
     const Segment& segment = packed.segments[lane];
     const InputEncoder& encoder = encoding().inputs;
-    auto [encoded, first] = store_->cached(segment);
     detail::EncodedSteps fresh;
-    if (encoded == nullptr || damage_) {
+    if (damage_) {
       Steps raw = store_->read(segment);
-      if (damage_) {
-        damage_(segment, raw.observations);
-      }
+      damage_(segment, raw.observations);
       fresh = store_->encode(segment, std::move(raw), pass_);
-      encoded = &fresh;
-      first = 0;
     }
+    const auto [encoded, first] =
+        damage_ ? std::pair<const detail::EncodedSteps*, Index>(&fresh, 0) : store_->find(segment, fresh);
     packed.packing.pack(lane, encoded->inputs.middleCols(first, segment.length), packed.inputs);
     packed.packing.pack(lane, encoded->targets.middleCols(first, segment.length), packed.targets);
     packed.packing.pack(lane, encoded->gaps.middleCols(first, segment.length), packed.gaps);

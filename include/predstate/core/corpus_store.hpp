@@ -85,15 +85,25 @@ class CorpusStore {
     return encoded;
   }
 
-  /// The cached steps that hold `part`, and its first column among them; null if nothing is cached.
-  [[nodiscard]] std::pair<const EncodedSteps*, Index> cached(const Segment& part) const {
-    if (cache_.empty()) {
-      return {nullptr, 0};
-    }
+  /// Encoded steps that hold `part`, and its first column among them. They are the cached ones, or the same
+  /// values computed into `fresh`.
+  [[nodiscard]] std::pair<const EncodedSteps*, Index> find(const Segment& part, EncodedSteps& fresh) const {
     const auto whole = std::partition_point(segments.begin(), segments.end(),
                                             [&](const Segment& s) { return s.position <= part.position; }) -
                        1;
-    return {&cache_[whole - segments.begin()], part.position - whole->position};
+    const Index first = part.position - whole->position;
+    if (!cache_.empty()) {
+      return {&cache_[whole - segments.begin()], first};
+    }
+    Steps raw = read(part);
+    if (!completes_labels_ && (first == 0 || !encoding.inputs.depends_on_past(raw.observations))) {
+      fresh = encode(part, std::move(raw), Pass::causal);
+      return {&fresh, 0};
+    }
+    Segment context = *whole;
+    context.length = completes_labels_ ? whole->length : first + part.length;
+    fresh = encode(context, read(context), Pass::causal);
+    return {&fresh, first};
   }
 
  private:
@@ -140,8 +150,10 @@ class CorpusStore {
     labelled_steps = static_cast<Index>(counts.col(0).sum());
     require(labelled_steps > 0, "no step has a label");
     completes_labels_ = counts.col(1).sum() < 0.1 * counts.col(0).sum();
-    const auto find = [this](const Segment& segment, Index earlier) { return find_label(segment, earlier); };
-    split = Split(segments, counts.col(0), find, random.fork(2));
+    const auto finder = [this](const Segment& segment, Index earlier) {
+      return find_label(segment, earlier);
+    };
+    split = Split(segments, counts.col(0), finder, random.fork(2));
 
     std::vector<Segment> labelled;
     for (Index i = 0; i < counts.rows(); ++i) {

@@ -20,14 +20,17 @@ inline double fit_power(const Examples& scores) {
     truth.col(i) = scores.targets.col(i * scores.size() / count);
   }
   logarithms = logarithms.array().log();
-  // The log likelihood is concave, so bisect its slope. A weak prior holds the power near 1.
+  // A run of one tag tells little more than one step does.
+  const double runs = 1 + 0.5 * (truth.rightCols(count - 1) - truth.leftCols(count - 1)).cwiseAbs().sum();
+  const double prior = static_cast<double>(count) / runs;
+  // The log likelihood is concave, so bisect its slope. The prior holds the power near 1.
   double low = 0.25;
   double high = 8;
   for (int i = 0; i < 10; ++i) {
     const double power = std::sqrt(low * high);
     Matrix weights = (power * logarithms).array().exp();
     weights *= weights.colwise().sum().cwiseInverse().asDiagonal();
-    ((truth - weights).cwiseProduct(logarithms).sum() > 2 * (power - 1) ? low : high) = power;
+    ((truth - weights).cwiseProduct(logarithms).sum() > prior * (power - 1) ? low : high) = power;
   }
   return std::sqrt(low * high);
 }

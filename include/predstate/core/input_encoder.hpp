@@ -73,6 +73,20 @@ struct InputEncoder {
     encode_steps(observations, {pass, memory, false}, inputs, gaps, scratch);
   }
 
+  /// Whether encoding these steps could give something else if earlier steps had been read first.
+  [[nodiscard]] bool depends_on_past(Input observations) const {
+    for (const Channel& channel : channels) {
+      for (Index t = 0; channel.gain != 0 && t < observations.cols(); ++t) {
+        Channel::Memory strict{.steps_since = 0};
+        if (channel.reading == Channel::Reading::interval ||
+            std::isnan(channel.read(observations(channel.row, t), strict))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   /// Writes the encoded label into the first column of a sequence's inputs.
   void set_start(Input label, Output inputs) const {
     inputs.block(size() - start_rows, 0, start_rows, 1) = label;
