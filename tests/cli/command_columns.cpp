@@ -50,6 +50,19 @@ TEST_CASE("tags come back as written, with probabilities") {
   CHECK_THAT(shell.refusal("predstate fit new.csv --continue model -o next"), mentions("\"Basel\""));
 }
 
+TEST_CASE("the spectral tagger learns tags and refuses values") {
+  const Shell shell;
+  shell.write("log.csv", make_log("a,state", [](int step, double noise) {
+                return cells(step / 20 % 2 + noise, step / 20 % 2 == 0 ? "rest" : "walk");
+              }));
+  shell.run("predstate fit log.csv --label state --method cfst -o model");
+  // A single step is wrong one time in four.
+  CHECK(nlohmann::json::parse(shell.run("predstate evaluate model --json log.csv"))["labels"][0]["error"] <
+        0.12);
+  CHECK_THAT(shell.refusal("predstate fit log.csv --label a --categorical state --method cfst -o model"),
+             mentions("learns tags"));
+}
+
 TEST_CASE("a class weight buys recall of a rare tag") {
   const Shell shell;
   shell.write("log.csv", make_log("a,fault", [](int step, double noise) {

@@ -1,3 +1,4 @@
+#include "support/allocations.hpp"
 #include "systems.hpp"
 
 namespace {
@@ -29,6 +30,19 @@ TEST_CASE("a stream gives the causal estimates, and sequences do not disturb eac
     }
   }
 }
+
+#ifdef COUNTS_ALLOCATIONS
+TEST_CASE("a stream step allocates nothing") {
+  auto stream = running_model().stream({.lag = GENERATE(0, 5), .uncertainty = true});
+  const Matrix observations = ps::Random(1).normal(2, 50);
+  const Index before = allocation_count();
+  for (Index t = 0; t < observations.cols(); ++t) {
+    stream.push(observations.col(t));
+  }
+  const Index after = allocation_count();
+  CHECK(after == before);
+}
+#endif
 
 TEST_CASE("a very long sequence with a gap and a wild reading is tagged as well as short ones") {
   const ps::papers::HiddenMarkov system;
