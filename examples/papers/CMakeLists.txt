@@ -14,3 +14,6 @@ function(predstate_add_paper name)
 endfunction()
 
 predstate_add_paper(wall)
+predstate_add_paper(robots predstate_training predstate_robots)
+predstate_add_paper(ocr predstate_training)
+predstate_add_paper(faq predstate_training)
