@@ -10,5 +10,6 @@
 #include "predstate/learners/forest.hpp"
 #include "predstate/learners/kernel_ridge.hpp"
 #include "predstate/learners/linear_svm.hpp"
+#include "predstate/learners/network.hpp"
 #include "predstate/learners/softmax.hpp"
 #include "predstate/spectral/discrete.hpp"

@@ -2,87 +2,158 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "predstate/automatic/fit_options.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/psim/psim.hpp"
 #include "predstate/smach/gated_options.hpp"
 
+// The settings of every rung. They follow by rule from the sizes of the data and from the effort.
+
 namespace predstate::detail {
 
-/// The settings of every rung. They follow by rule from the sizes of the data and from the effort.
-struct Plan {
-  PsimOptions linear{};
-  Index linear_steps = 0;
-  PsimOptions nonlinear{};
-  Index nonlinear_steps = 0;
-  Index products = 0;
-  bool tries_bilinear = false;
-  GatedOptions gated{};
-  GatedOptions correcting{};
-  Index gated_members = 3;
-  Index gated_updates = 1100;
-  double long_gain = 0.92, long_wd = 1;
-  int inn = 1;
-  double ensemble_gap = 3, polish_gap = 1.2, polish_share = 0.15, polish_rate = 0.3, row_threshold = 10;
-  History history;
-  /// The gated rung corrects the linear one if that leaves less than this share of the variance.
-  double stacking_threshold = 0.1;
-  BoostedTreesOptions trees{};
-  Index tree_examples = 0;
-  bool tries_trees = false;
+struct ClosedFormPlan {
+  PsimOptions filters;
+  /// It learns from a sample of this many steps.
+  Index steps;
 };
 
-inline Plan plan_for(const Corpus& corpus, Effort effort) {
-  const bool has_tags = corpus.encoding().labels.has_tags();
-  const Index inputs = corpus.input_size();
-  const Index targets = corpus.target_size();
-  const double work = effort == Effort::quick ? 0.25 : effort == Effort::normal ? 1 : 4;
-  const double mean_length =
-      static_cast<double>(corpus.steps()) / static_cast<double>(corpus.segments().size());
-  Plan plan;
-  plan.linear = {.horizon = std::min<Index>({24 / (inputs + targets), corpus.labelled_steps() / 64, 3}),
-                 .rounds = 3};
-  plan.linear_steps = inputs > 64 ? 8192 : corpus.steps();
-  plan.nonlinear = {.horizon = inputs + targets <= 6 ? 1 : 0, .rounds = 4};
-  plan.nonlinear_steps = 50'000;
-  plan.products = 128;
-  plan.tries_bilinear = inputs <= 64;
+struct TreePlan {
+  const char* name;
+  History history;
+  BoostedTreesOptions options;
+  Index examples = 0;
+};
 
-  GatedOptions& gated = plan.gated;
-  gated.schedule.updates = static_cast<Index>(450 * work);
-  gated.crops = 32;
-  gated.crop_length = 64;
-  gated.doublings = 4;
-  gated.products = 32;
-  plan.stacking_threshold = 0.01;
-  plan.history = history_for(inputs);
-  if (inputs >= 24) {
-    gated.encoder_units = 64;
-    gated.keep_inputs = false;
-  }
+struct GatedPlan {
+  /// For a network that works alone, and for one that corrects the linear rung.
+  GatedOptions direct{};
+  GatedOptions correcting{};
+  /// After the pilot run: this many more updates, or an ensemble of this many networks.
+  Index further_updates = 0;
+  Index members = 1;
+  /// The updates of a last course on all steps, as a share of the earlier ones.
+  double polish = 0;
+  double stacking_threshold = 0.01, long_gain = 0.92, ensemble_gap = 3, polish_rate = 0.3, long_wd = 1;
+  int inn = 1;
+};
+
+struct Plan {
+  ClosedFormPlan linear;
+  ClosedFormPlan nonlinear;
+  Index products = 0;
+  std::vector<TreePlan> trees{};
+  GatedPlan gated{};
+  /// Which rungs `Method::automatic` tries beside the linear one.
+  bool tries_bilinear = false;
+  bool tries_trees = false;
+  bool tries_gated = false;
+};
+
+/// Inputs this wide, such as images, are mostly redundant, and need an encoder and dropout.
+inline constexpr Index wide_inputs = 96;
+
+inline Index scaled(Index count, double factor) {
+  return std::max<Index>(1, std::lround(static_cast<double>(count) * factor));
+}
+
+inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
+  const Index inputs = corpus.input_size();
+  const bool has_tags = corpus.encoding().labels.has_tags();
+  const auto labelled = static_cast<double>(corpus.labelled_steps());
+  GatedOptions network;
   if (has_tags) {
-    gated.predicted_leads = {0, 1, 2};
+    network.predicted_leads = {0, 1, 2};
   }
-  if (inputs > 96) {
-    gated.units = 96;
-    gated.products = 0;
-    gated.encoder_units = 192;
-    gated.keep_inputs = false;
-    gated.backward_reads_forward = false;
-    gated.combiner_units = {128};
-    gated.dropout = gated.input_dropout = 0.25;
-    gated.predictive_weight = 1;
-    gated.schedule = {.updates = static_cast<Index>(600 * work), .rate = 0.005, .weight_decay = 0.1};
+  if (inputs >= 24) {
+    network.encoder_units = 64;
+    network.keep_inputs = false;
   }
-  if (mean_length < 32) {
-    gated.crops = 64;
-    gated.crop_length = 32;
-    gated.doublings = 0;
-    gated.memory = 8;
+  if (corpus.steps() < 32 * std::ssize(corpus.segments())) {
+    network.crops = 64;
+    network.crop_length = 32;
+    network.doublings = 0;
   }
-  plan.tree_examples = 20'000;
-  plan.tries_trees = inputs <= 96;
+  GatedPlan plan{.further_updates = 1100, .members = 3, .polish = 0.15};
+  if (inputs > wide_inputs) {
+    network.units = 96;
+    network.products = 0;
+    network.encoder_units = 192;
+    network.backward_reads_forward = false;
+    network.combiner_units = {128};
+    network.dropout = 0.25;
+    network.predictive_weight = 1;
+    network.schedule = {.updates = 600, .rate = 0.005, .weight_decay = 0.1};
+    network.crops = network.doublings == 0 ? network.crops : 8;
+    plan.members = 1;
+    plan.further_updates = 0;
+  }
+  // Little data is learned sooner, and much data rewards more updates.
+  const double share = std::clamp(std::sqrt(labelled / 4000), 0.2, 1.0);
+  const double growth = std::clamp(std::sqrt(labelled / 100'000), 1.0, 6.0);
+  network.schedule.updates = scaled(network.schedule.updates, share * std::sqrt(growth));
+  plan.further_updates = scaled(plan.further_updates + 1, share * growth) - 1;
+  if (effort == Effort::quick) {
+    network.schedule.updates = scaled(network.schedule.updates, 0.5);
+    plan = {};
+  } else if (effort == Effort::thorough) {
+    network.units += network.units / 2;
+    network.schedule.updates *= 2;
+    plan.further_updates *= 4;
+    plan.members += 2;
+  }
+  plan.direct = network;
+  plan.correcting = network;
+  plan.correcting.encoder_units = std::max<Index>(network.encoder_units, 32);
+  return plan;
+}
+
+/// Trees on the step alone find sharp rules; trees on moving averages find patterns of activity.
+inline std::vector<TreePlan> plan_trees(const Corpus& corpus, Effort effort) {
+  const Index inputs = corpus.input_size();
+  const double work = effort == Effort::quick ? 0.5 : effort == Effort::normal ? 1 : 4;
+  std::vector<TreePlan> plans{
+      {"step trees",
+       History(inputs, 0, {}),
+       {.rounds = 60,
+        .learning_rate = 0.3,
+        .row_fraction = 1,
+        .shared_trees = corpus.target_size() > 6,
+        .patience = 8}},
+      {"trees",
+       History(inputs, 1, {1.0 / 3, 1.0 / 12, 1.0 / 64}),
+       {.rounds = 120, .learning_rate = 0.12, .max_leaves = 20, .input_fraction = 0.25, .patience = 10}}};
+  for (TreePlan& plan : plans) {
+    plan.options.rounds = scaled(plan.options.rounds, work);
+    plan.examples =
+        scaled(std::clamp<Index>(3'000'000 / (inputs + 2 * plan.history.state_size()), 1000, 16'000), work);
+  }
+  return plans;
+}
+
+inline Plan plan_for(const Corpus& corpus, const FitOptions& options) {
+  const Index inputs = corpus.input_size();
+  const Index width = inputs + corpus.target_size();
+  // A rung that was asked for by name gets all that it can use; in the ladder it only has to show its worth.
+  const bool alone = options.method != Method::automatic;
+  const bool thorough = options.effort == Effort::thorough;
+  const Index linear_steps =
+      alone || width <= 32 ? corpus.steps() : 200'000'000 / (width * width * (thorough ? 1 : 4)) + 4096;
+  Plan plan{{{.horizon = std::min<Index>({72 / width, width <= 8 ? 3 : 1, corpus.labelled_steps() / 64}),
+              .rounds = alone ? 6 : 2},
+             linear_steps},
+            {{.horizon = width <= 6 ? 1 : 0, .rounds = alone ? 6 : 3},
+             alone      ? corpus.steps()
+             : thorough ? 100'000
+                        : 16'000},
+            alone || thorough ? 512 : 96,
+            plan_trees(corpus, options.effort),
+            plan_gated(corpus, options.effort)};
+  const bool enough = corpus.labelled_steps() >= 100;
+  plan.tries_bilinear = enough && width <= 64 && options.effort != Effort::quick;
+  plan.tries_trees = enough && inputs <= wide_inputs;
+  plan.tries_gated = enough;
   return plan;
 }
 

@@ -38,6 +38,15 @@ inline Perceptron random_perceptron(Index inputs, const std::vector<Index>& hidd
   return {std::move(layers), Probabilities(outputs, layout.classes, layout.tag_groups)};
 }
 
+inline std::vector<Layer*> layers_of(Perceptron& network) {
+  std::vector<Layer*> layers;
+  layers.reserve(network.layers().size());
+  for (Layer& layer : network.layers()) {
+    layers.push_back(&layer);
+  }
+  return layers;
+}
+
 /// The layers under training, with the transposed weights that gradients flow back through.
 class Parameters {
  public:
@@ -81,8 +90,6 @@ struct Supervision {
   const Matrix& targets;
   Layout layout;
   float weight = 1;
-  /// Optional, for each column.
-  const double* column_weights = nullptr;
 };
 
 /// A loss summed over examples, and how many terms it has.
@@ -100,18 +107,17 @@ inline LossSum differentiate_loss(OutputOf<float> scores, const Supervision& wan
   softmax_groups(scores, wanted.layout.classes, wanted.layout.tag_groups, scratch);
   LossSum loss;
   for (Index column = 0; column < targets.cols(); ++column) {
-    const float share = wanted.column_weights ? static_cast<float>(wanted.column_weights[column]) : 1;
     for (Index row = 0; row < targets.rows(); ++row) {
       const auto target = static_cast<float>(targets(row, column));
       const float error = std::isnan(target) ? 0 : scores(row, column) - target;
       if (row >= tag_rows && !std::isnan(target)) {
-        loss.total += share * error * error / 2;
-        loss.terms += share;
+        loss.total += error * error / 2;
+        loss.terms += 1;
       } else if (target > 0.5F) {
-        loss.total -= share * std::log(scores(row, column) + 1e-6F);
-        loss.terms += share;
+        loss.total -= std::log(scores(row, column) + 1e-6F);
+        loss.terms += 1;
       }
-      scores(row, column) = wanted.weight * share * error;
+      scores(row, column) = wanted.weight * error;
     }
   }
   return loss;

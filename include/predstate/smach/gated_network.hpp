@@ -28,9 +28,8 @@ struct GatedNetwork {
       all.insert(all.end(), {&filter->from_input, &filter->from_state, &filter->from_products});
     }
     for (Perceptron& head : heads) {
-      for (Layer& layer : head.layers()) {
-        all.push_back(&layer);
-      }
+      const std::vector<Layer*> own = layers_of(head);
+      all.insert(all.end(), own.begin(), own.end());
     }
     if (front.encoder.output_size() > 0) {
       all.push_back(&front.encoder);
@@ -50,7 +49,10 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
                         options.keep_inputs || options.encoder_units == 0}};
   GatedSmoother::Filters& filters = network.filters;
   const auto filter = [&](Index rows) {
-    return random_gated_filter(rows, options.units, options.products, options.memory, random);
+    return random_gated_filter(
+        rows, options.units, options.products,
+        std::max<Index>((options.crop_length << options.doublings) / (options.doublings > 0 ? 2 : 4), 2),
+        random);
   };
   filters.timing = Timing::after;
   filters.forward = filter(network.front.output_size());
@@ -76,8 +78,10 @@ class NoisePool {
       : pools_(span + longest_column, 3) {
     for (Index i = 0; i < pools_.rows(); ++i) {
       pools_(i, 0) = random.uniform() < options.dropout ? 0 : static_cast<float>(1 / (1 - options.dropout));
-      pools_(i, 1) =
-          random.uniform() < options.input_dropout ? 0 : static_cast<float>(1 / (1 - options.input_dropout));
+      pools_(i, 1) = random.uniform() < (options.input_dropout < 0 ? options.dropout : options.input_dropout)
+                         ? 0
+                         : static_cast<float>(1 / (1 - (options.input_dropout < 0 ? options.dropout
+                                                                                  : options.input_dropout)));
       pools_(i, 2) = static_cast<float>(random.normal());
     }
   }
@@ -126,7 +130,9 @@ class GatedPass {
     Temporary<float> derivatives(scratch, encoded, columns);
     Temporary<float> tape(scratch, filters.tape_rows(), columns);
     GatedFront::tame(inputs, tamed);
-    disturb(packing, tamed, random);
+    if (options_.dropout > 0) {
+      noise_.drop(tamed, random.fork(0), true);
+    }
     encode(tamed, derivatives, filters.observations(tape), random.fork(1));
     UnrolledFilter forward(filters.forward, packing, Direction::forward, filters.observations(tape),
                            tape.topRows(ahead), scratch);
@@ -151,20 +157,6 @@ class GatedPass {
   }
 
  private:
-  void disturb(const Packing& packing, OutputOf<float> inputs, Random& random) const {
-    for (Index lane = 0; options_.input_noise + options_.offset_noise > 0 && lane < packing.lanes(); ++lane) {
-      const Eigen::VectorXf offset =
-          static_cast<float>(options_.offset_noise) * noise_.normal(inputs.rows(), random);
-      for (Index t = 0; t < packing.length(lane); ++t) {
-        inputs.col(packing.column(lane, t)) +=
-            offset + static_cast<float>(options_.input_noise) * noise_.normal(inputs.rows(), random);
-      }
-    }
-    if (options_.input_dropout > 0) {
-      noise_.drop(inputs, random.fork(0), true);
-    }
-  }
-
   void encode(InputOf<float> tamed, OutputOf<float> derivatives, OutputOf<float> outputs,
               const Random& mask) const {
     const Index units = derivatives.rows();

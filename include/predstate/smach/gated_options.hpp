@@ -10,7 +10,7 @@ namespace predstate {
 struct GatedOptions {
   /// In each direction's state, and state ⊗ observation products in each cell.
   Index units = 32;
-  Index products = 16;
+  Index products = 32;
   /// A layer that both filters and the heads read. 0 for none.
   Index encoder_units = 0;
   /// Whether they also read the inputs beside it.
@@ -22,12 +22,11 @@ struct GatedOptions {
   std::vector<Index> combiner_units{64};
   std::vector<Index> causal_units{32};
 
-  /// Each update sees this many random crops of at most this many steps, which must span the system's memory.
-  Index crops = 16;
-  Index crop_length = 128;
-  /// Crops are up to this many times doubled in length and halved in number.
-  Index doublings = 0;
-  double memory = 512;
+  /// Each update sees this many random crops of at most this many steps, or half as many of twice the
+  /// length, and so on. Short crops teach fast; long ones keep the states from drifting.
+  Index crops = 32;
+  Index crop_length = 64;
+  Index doublings = 4;
   /// An update's crops are shared among this many tasks, whatever the number of threads.
   Index shards = 2;
   Schedule schedule{};
@@ -38,10 +37,7 @@ struct GatedOptions {
   double predictive_weight = 0.3;
   double causal_weight = 0.5;
   double dropout = 0;
-  double input_dropout = 0;
-  /// The deviation of noise added to the inputs, at each step and once for each crop.
-  double input_noise = 0;
-  double offset_noise = 0;
+  double input_dropout = -1;
   double balance = 0.5;
 };
 
