@@ -120,7 +120,7 @@ class Ladder {
     const bool for_smoothing = smoothed || outputs.cols() == 0;
     Run own = run;
     Temporary part(run.scratch, outputs.rows(), outputs.cols());
-    outputs.setZero();
+    bool is_first = true;
     for (const Member& member : members_) {
       const Vector& weights = member.weights(for_smoothing);
       const bool is_used =
@@ -134,13 +134,16 @@ class Ladder {
             own.backward = own.backward.from_row(rung.backward_size());
           },
           member.rung);
-      for (Index t = 0; is_used && t < outputs.cols(); ++t) {
-        for (Index first = 0; first < outputs.rows(); first += weights.size()) {
-          for (Index row = 0; row < weights.size(); ++row) {
-            outputs(first + row, t) += weights(row) * part(first + row, t);
-          }
+      for (Index row = 0; is_used && row < outputs.rows(); ++row) {
+        const double weight = weights(row % weights.size());
+        for (Index t = 0; t < outputs.cols(); ++t) {
+          outputs(row, t) = (is_first ? 0 : outputs(row, t)) + weight * part(row, t);
         }
       }
+      is_first = is_first && !is_used;
+    }
+    if (is_first) {
+      outputs.setZero();
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #include "predstate/core/matrix.hpp"
@@ -11,31 +12,57 @@
 
 namespace predstate {
 
+namespace detail {
+
+/// Columns in memory.
+template <class Scalar>
+struct Strided {
+  Scalar* data;
+  Index stride;
+
+  [[nodiscard]] Strided from(Index column) const { return {data + column * stride, stride}; }
+  [[nodiscard]] auto view(Index rows, Index columns) const {
+    return MatrixOf<std::remove_const_t<Scalar>>::Map(data, rows, columns, Eigen::OuterStride<>(stride));
+  }
+};
+
+/// For at least `Piece` rows. The last piece of a column overlaps the one before it.
+template <Index Piece, class Scalar>
+EIGEN_ALWAYS_INLINE void copy_pieces(Strided<const Scalar> from, Index rows, Index columns,
+                                     Strided<Scalar> to) {
+  for (; columns > 0; --columns, from.data += from.stride, to.data += to.stride) {
+    for (Index i = 0; i + Piece < rows; i += Piece) {
+      std::memcpy(to.data + i, from.data + i, Piece * sizeof(Scalar));
+    }
+    std::memcpy(to.data + rows - Piece, from.data + rows - Piece, Piece * sizeof(Scalar));
+  }
+}
+
+template <class Scalar>
+EIGEN_ALWAYS_INLINE void copy_strided(Strided<const Scalar> from, Index rows, Index columns,
+                                      Strided<Scalar> to) {
+  if (rows >= 8) {
+    copy_pieces<8>(from, rows, columns, to);
+  } else if (rows >= 2) {
+    copy_pieces<2>(from, rows, columns, to);
+  } else if (rows == 1) {
+    copy_pieces<1>(from, rows, columns, to);
+  }
+}
+
+}  // namespace detail
+
 template <class Scalar>
 EIGEN_ALWAYS_INLINE void copy_values(const Scalar* from, Index count, Scalar* to) {
-  // The last piece overlaps the one before it.
-  const auto copy_pieces = [&]<Index Piece>() {
-    for (Index i = 0; i + Piece < count; i += Piece) {
-      std::memcpy(to + i, from + i, Piece * sizeof(Scalar));
-    }
-    std::memcpy(to + count - Piece, from + count - Piece, Piece * sizeof(Scalar));
-  };
-  if (count >= 8) {
-    copy_pieces.template operator()<8>();
-  } else if (count >= 2) {
-    copy_pieces.template operator()<2>();
-  } else if (count == 1) {
-    *to = *from;
-  }
+  detail::copy_strided<Scalar>({from, 0}, count, 1, {to, 0});
 }
 
 /// Both arguments are matrices, maps or blocks of one shape.
 template <class From, class To>
 EIGEN_ALWAYS_INLINE void copy_columns(const From& from, To&& to) {
   eigen_assert(from.rows() == to.rows() && from.cols() == to.cols());
-  for (Index column = 0; column < from.cols(); ++column) {
-    copy_values(from.data() + column * from.colStride(), from.rows(), to.data() + column * to.colStride());
-  }
+  detail::copy_strided<typename From::Scalar>({from.data(), from.colStride()}, from.rows(), from.cols(),
+                                              {to.data(), to.colStride()});
 }
 
 /// The columns of all parts, which have the same number of rows.

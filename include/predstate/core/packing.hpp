@@ -48,21 +48,32 @@ class Packing {
   /// Copies a lane's steps, given in order, to their columns.
   template <class Lane, class Packed>
   void pack(Index lane, const Lane& steps, Packed&& packed) const {
-    for (Index t = 0; t < length(lane); ++t) {
-      copy_values(steps.data() + t * steps.colStride(), steps.rows(),
-                  packed.data() + column(lane, t) * packed.colStride());
-    }
+    for_each_stretch(lane, [&](Index t, Index count) {
+      detail::copy_strided<typename Lane::Scalar>(
+          {steps.data() + t * steps.colStride(), steps.colStride()}, steps.rows(), count,
+          {packed.data() + column(lane, t) * packed.colStride(), active(t) * packed.colStride()});
+    });
   }
 
   template <class Packed, class Lane>
   void unpack(Index lane, const Packed& packed, Lane&& steps) const {
-    for (Index t = 0; t < length(lane); ++t) {
-      copy_values(packed.data() + column(lane, t) * packed.colStride(), steps.rows(),
-                  steps.data() + t * steps.colStride());
-    }
+    for_each_stretch(lane, [&](Index t, Index count) {
+      detail::copy_strided<typename Packed::Scalar>(
+          {packed.data() + column(lane, t) * packed.colStride(), active(t) * packed.colStride()},
+          steps.rows(), count, {steps.data() + t * steps.colStride(), steps.colStride()});
+    });
   }
 
  private:
+  /// Calls visit(first step, count) for each stretch of a lane in which no other lane ends.
+  template <class Visit>
+  void for_each_stretch(Index lane, const Visit& visit) const {
+    for (Index t = 0, end = 0; t < length(lane); t = end) {
+      end = length(active(t) - 1);
+      visit(t, end - t);
+    }
+  }
+
   Index lanes_;
   Index steps_;
   std::vector<Index> lengths_;

@@ -61,46 +61,78 @@ EIGEN_ALWAYS_INLINE void store_first(Scalar* to, Packet<Scalar> packet, Index co
 #endif
 }
 
+/// The most packets of rows whose sums for four columns stay in registers.
+inline constexpr int tile_height = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 5 : 3;
+
+/// sums += one column of the left factor times one row of the right.
+template <class Scalar, int Packets, int Columns>
+EIGEN_ALWAYS_INLINE void add_term(Packet<Scalar> (&sums)[Columns][Packets], const Scalar* left,
+                                  const Scalar* right, Index right_stride) {
+  namespace simd = Eigen::internal;
+  Packet<Scalar> terms[Packets];
+#pragma GCC unroll 8
+  for (int i = 0; i < Packets; ++i) {
+    auto term = simd::ploadu<Packet<Scalar>>(left + i * packet_size<Scalar>);
+#if defined(__GNUC__) && defined(EIGEN_VECTORIZE_AVX512)
+    // Keeps it in a register. GCC would load it again for each column, and loads would set the pace.
+    asm("" : "+v"(term));
+#endif
+    terms[i] = term;
+  }
+#pragma GCC unroll 8
+  for (int j = 0; j < Columns; ++j) {
+    const auto factor = simd::pset1<Packet<Scalar>>(right[j * right_stride]);
+#pragma GCC unroll 8
+    for (int i = 0; i < Packets; ++i) {
+      sums[j][i] = simd::pmadd(terms[i], factor, sums[j][i]);
+    }
+  }
+}
+
 /// Columns [column, end) of `Packets` packets of rows, `Columns` at a time, with all sums in registers.
 template <class Scalar, int Packets, int Columns>
 void multiply_tiles(const Product<Scalar>& product, Index row, Index column, Index end) {
   namespace simd = Eigen::internal;
   using Lanes = Packet<Scalar>;
   constexpr Index size = packet_size<Scalar>;
+  // A low tile would wait for its few sums, so it adds up odd terms apart. Only a low product has such tiles,
+  // so the order of a column's terms is the same at every width.
+  constexpr bool is_low = Packets <= tile_height / 2;
   const Product<Scalar> p = product;
   const Index last_count = std::min(size, p.rows - row - (Packets - 1) * size);
   for (; column < end; column += Columns) {
     Lanes sums[Columns][Packets];
+    Lanes odd_sums[Columns][Packets];
 #pragma GCC unroll 8
     for (int j = 0; j < Columns; ++j) {
 #pragma GCC unroll 8
       for (int i = 0; i < Packets; ++i) {
+        odd_sums[j][i] = simd::pset1<Lanes>(0);
         sums[j][i] = p.initial
                          ? simd::ploadu<Lanes>(p.initial + (column + j) * p.initial_stride + row + i * size)
-                         : simd::pset1<Lanes>(0);
+                         : odd_sums[j][i];
       }
     }
     const Scalar* left = p.left + row;
     const Scalar* right = p.right + column * p.right_column_stride;
-    for (Index k = 0; k < p.depth; ++k, left += p.left_stride, right += p.right_row_stride) {
-#pragma GCC unroll 8
-      for (int j = 0; j < Columns; ++j) {
-        const Lanes factor = simd::pset1<Lanes>(right[j * p.right_column_stride]);
-#pragma GCC unroll 8
-        for (int i = 0; i < Packets; ++i) {
-          sums[j][i] = simd::pmadd(simd::ploadu<Lanes>(left + i * size), factor, sums[j][i]);
-        }
-      }
+    Index k = 0;
+    for (; is_low && k + 1 < p.depth; k += 2, left += 2 * p.left_stride, right += 2 * p.right_row_stride) {
+      add_term(sums, left, right, p.right_column_stride);
+      add_term(odd_sums, left + p.left_stride, right + p.right_row_stride, p.right_column_stride);
+    }
+    for (; k < p.depth; ++k, left += p.left_stride, right += p.right_row_stride) {
+      add_term(sums, left, right, p.right_column_stride);
     }
 #pragma GCC unroll 8
     for (int j = 0; j < Columns; ++j) {
       Scalar* result = p.result + (column + j) * p.result_stride + row;
 #pragma GCC unroll 8
       for (int i = 0; i < Packets; ++i) {
+        const Lanes sum = is_low ? simd::padd(sums[j][i], odd_sums[j][i]) : sums[j][i];
         if (i + 1 < Packets || last_count == size) {
-          simd::pstoreu(result + i * size, sums[j][i]);
+          simd::pstoreu(result + i * size, sum);
         } else {
-          store_first(result + i * size, sums[j][i], last_count);
+          store_first(result + i * size, sum, last_count);
         }
       }
     }
@@ -123,18 +155,20 @@ EIGEN_ALWAYS_INLINE void multiply_columns(const Product<Scalar>& product, Index 
 }
 
 template <class Scalar>
-void compute(const Product<Scalar>& product) {
-  constexpr int width = 4;
-  constexpr int height = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 5 : 3;
+EIGEN_DONT_INLINE void compute(const Product<Scalar>& product) {
+  constexpr auto heights = std::make_integer_sequence<int, tile_height>();
   // Wide products go in strips, so that the right factor stays in the cache for all rows.
   constexpr Index strip = 64;
-  const Index tiled = product.columns / width * width;
-  for (Index first = 0; first < tiled; first += strip) {
-    multiply_columns<Scalar, width>(product, first, std::min(tiled, first + strip),
-                                    std::make_integer_sequence<int, height>());
+  const Index fours = product.columns / 4 * 4;
+  const Index pairs = product.columns / 2 * 2;
+  for (Index first = 0; first < fours; first += strip) {
+    multiply_columns<Scalar, 4>(product, first, std::min(fours, first + strip), heights);
   }
-  if (tiled < product.columns) {
-    multiply_columns<Scalar, 1>(product, tiled, product.columns, std::make_integer_sequence<int, 8>());
+  if (fours < pairs) {
+    multiply_columns<Scalar, 2>(product, fours, pairs, heights);
+  }
+  if (pairs < product.columns) {
+    multiply_columns<Scalar, 1>(product, pairs, product.columns, std::make_integer_sequence<int, 8>());
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <utility>
+#include <algorithm>
 
 #include "predstate/core/concepts.hpp"
 #include "predstate/core/packing.hpp"
@@ -32,39 +32,50 @@ template <Filter F, class Start>
 void roll_out(const F& filter, const Sweep& sweep, InputOf<typename F::Scalar> inputs,
               OutputOf<typename F::Scalar> messages, Scratch& scratch, const Start& start) {
   using Scalar = typename F::Scalar;
+  using Read = detail::Strided<const Scalar>;
+  using Written = detail::Strided<Scalar>;
   const Packing& packing = sweep.packing;
   const Index size = filter.state_size();
+  const Index rows = inputs.rows();
+  const Read all_inputs{inputs.data(), inputs.outerStride()};
+  const Written all_messages{messages.data(), messages.outerStride()};
+  const auto column = [&](Index lane, Index t) { return packing.column(lane, t, sweep.direction); };
   const bool contiguous = sweep.direction == Direction::forward || packing.is_even();
-  Temporary<Scalar> states(scratch, size, 2 * packing.lanes());
-  Temporary<Scalar> gathered(scratch, inputs.rows(), packing.lanes());
-  Index now = 0;
-  Index next = packing.lanes();
-  for (Index t = 0; t < packing.steps(); ++t, std::swap(now, next)) {
+  const Index delay = sweep.timing == Timing::before ? 0 : 1;
+  Temporary<Scalar> spare(scratch, size * packing.lanes(), 2);
+  Temporary<Scalar> gathered(scratch, rows, packing.lanes());
+  // The states after `t` steps go straight to their messages if those lie side by side, one for each.
+  const auto place = [&](Index t, Index lanes) {
+    const Index shown = t - delay;
+    return contiguous && shown >= 0 && shown < packing.steps() && packing.active(shown) == lanes
+               ? all_messages.from(column(0, shown))
+               : Written{spare.data() + t % 2 * spare.rows(), size};
+  };
+  Written now = place(0, packing.lanes());
+  for (Index t = 0; t < packing.steps(); ++t) {
     const Index active = packing.active(t);
-    const Index first = packing.column(0, t, sweep.direction);
+    const Read read = contiguous ? all_inputs.from(column(0, t)) : Read{gathered.data(), rows};
     for (Index lane = 0; !contiguous && lane < active; ++lane) {
-      copy_columns(inputs.col(packing.column(lane, t, sweep.direction)), gathered.col(lane));
+      copy_values(all_inputs.from(column(lane, t)).data, rows, gathered.data() + lane * rows);
     }
-    using Columns = Eigen::Map<const MatrixOf<Scalar>, 0, Eigen::OuterStride<>>;
-    const Eigen::Ref<const MatrixOf<Scalar>> observations(
-        Columns(contiguous ? inputs.col(first).data() : gathered.data(), inputs.rows(), active,
-                Eigen::OuterStride<>(contiguous ? inputs.outerStride() : inputs.rows())));
+    const Eigen::Ref<const MatrixOf<Scalar>> observations(read.view(rows, active));
     if (t == 0 && sweep.carry.steps > 0) {
-      states.col(0) = Vector::Map(sweep.carry.state, size).template cast<Scalar>();
+      std::copy_n(sweep.carry.state, size, now.data);
     } else if (t == 0) {
-      start(observations, states.leftCols(active));
+      start(observations, now.view(size, active));
     }
-    filter.step(sweep.carry.steps + t, states.middleCols(now, active), observations,
-                states.middleCols(next, active), scratch);
-    const Index shown = sweep.timing == Timing::before ? now : next;
-    for (Index lane = 0; lane < active; ++lane) {
-      const Index column = contiguous ? first + lane : packing.column(lane, t, sweep.direction);
-      copy_values(states.data() + (shown + lane) * size, size,
-                  messages.data() + column * messages.outerStride());
+    const Written next = place(t + 1, active);
+    filter.step(sweep.carry.steps + t, now.view(size, active), observations, next.view(size, active),
+                scratch);
+    const Written shown = delay == 0 ? now : next;
+    const bool is_in_place = shown.data == all_messages.from(column(0, t)).data;
+    for (Index lane = 0; !is_in_place && lane < active; ++lane) {
+      copy_values<Scalar>(shown.from(lane).data, size, all_messages.from(column(lane, t)).data);
     }
+    now = next;
   }
   if (sweep.carry.state != nullptr) {
-    Vector::Map(sweep.carry.state, size) = states.col(now).template cast<double>();
+    std::copy_n(now.data, size, sweep.carry.state);
   }
 }
 

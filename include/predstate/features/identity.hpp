@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "predstate/core/copy.hpp"
 #include "predstate/core/problem.hpp"
 #include "predstate/core/scratch.hpp"
 
@@ -19,7 +20,7 @@ class Identity {
 
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_; }
-  static void apply(Input inputs, Output outputs, Scratch& /*scratch*/) { outputs = inputs; }
+  static void apply(Input inputs, Output outputs, Scratch& /*scratch*/) { copy_columns(inputs, outputs); }
 
   static void fields(auto& self, auto& archive) { archive(self.size_); }
   void validate() const { require(size_ >= 0 && size_ <= max_rows, "an identity map has the wrong size"); }

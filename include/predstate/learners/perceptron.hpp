@@ -27,7 +27,7 @@ EIGEN_ALWAYS_INLINE Units logistic(const Units& x) { return 0.5F + 0.5F * Units(
 inline constexpr float gelu_steepness = 1.702F;
 
 /// Applies GELU in place. If `slopes` is given, it gets the derivatives, in the same layout.
-inline void activate(float* values, Index count, float* slopes = nullptr) {
+[[gnu::flatten]] inline void activate(float* values, Index count, float* slopes = nullptr) {
   for (Index i = 0; i < count; i += unit_block) {
     const Units x = load_units(values + i);
     const Units gate = logistic(gelu_steepness * x);

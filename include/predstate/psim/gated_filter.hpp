@@ -37,7 +37,7 @@ struct GatedFilter {
   }
 
   /// Each column of `work` comes with a in its top rows, and leaves with (z, r, n, a_p), c and a_p c_p.
-  void advance(InputOf<float> states, OutputOf<float> work, OutputOf<float> next) const {
+  [[gnu::flatten]] void advance(InputOf<float> states, OutputOf<float> work, OutputOf<float> next) const {
     using detail::load_units;
     using detail::store_units;
     using detail::Units;
