@@ -12,6 +12,8 @@
 namespace predstate::cli {
 
 struct FitRequest {
+  /// The whole command line, which the ranks of a cluster compare.
+  Names arguments;
   Names logs;
   std::string output;
   ColumnChoice columns;

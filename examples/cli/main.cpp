@@ -31,7 +31,7 @@ void add_model_options(CLI::App& verb, FitRequest& request) {
               "The sensor columns (default: all but row numbers and clocks)");
   add_columns(verb, "--ignore", columns.ignore, "Columns that are not inputs");
   add_columns(verb, "--categorical", columns.categorical, "Inputs that hold categories, such as a gear");
-  add_columns(verb, "--angle", request.angles, "Labels that are angles in radians");
+  add_columns(verb, "--angle", request.angles, "Labels or inputs that are angles in radians");
   verb.add_option("--sequence", columns.sequence, "The column that names each run (default: sequence)")
       ->type_name("COLUMN");
   verb.add_option("--time", columns.time, "The clock of uneven steps: numbers or ISO dates")
@@ -135,7 +135,7 @@ void add_simulate(CLI::App& app, SimulateRequest& request) {
 }
 
 int run(int argc, char** argv) {
-  FitRequest fit;
+  FitRequest fit{.arguments = Names(argv + 1, argv + argc)};
   EstimateRequest estimate;
   SimulateRequest simulate;
   std::string model;

@@ -3,4 +3,8 @@ if(TARGET predstate_cli)
   add_dependencies(test_cli predstate_cli)
   target_compile_definitions(test_cli PRIVATE
     PREDSTATE_COMMAND="$<TARGET_FILE:predstate_cli>" PREDSTATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  if(TARGET train_on_cluster AND MPIEXEC_EXECUTABLE)
+    add_dependencies(test_cli train_on_cluster)
+    target_compile_definitions(test_cli PRIVATE PREDSTATE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  endif()
 endif()

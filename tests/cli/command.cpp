@@ -151,7 +151,7 @@ TEST_CASE("bad input is refused and damages nothing") {
       {"smooth model test.csv bad.csv -o out.csv", "bad.csv, line 102"},
       {"evaluate model bad.csv -o out.csv", "bad.csv, line 102"},
       {"fit train.csv --label z -o model", "train.csv, line 1: no column \"z\""},
-      {"fit train.csv --label x --angle y -o model", "not among the labels"},
+      {"fit train.csv --label x --angle z -o model", "not among the labels and inputs"},
       {"fit train.csv --label x --class-weight a=2 -o model", "needs a label of tags"},
       {"fit train.csv --label x --method best -o model", "linear"},
       {"fit train.csv --continue model --label x -o next", "--continue excludes --label"},

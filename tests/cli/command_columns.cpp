@@ -114,3 +114,29 @@ TEST_CASE("an angle crosses pi, and a far position keeps its centimetres") {
   CHECK(rms_difference(Csv(shell.run("predstate smooth model log.csv")).numbers("north"),
                        Csv(shell.read("log.csv")).numbers("north")) < 0.01);
 }
+
+TEST_CASE("an input that is an angle is the same a turn later") {
+  const Shell shell;
+  const auto log = [](double turns) {
+    return make_log("Compass,north", [=](int, double noise) {
+      return cells(std::numbers::pi * (noise + 2 * turns), std::cos(std::numbers::pi * noise));
+    });
+  };
+  shell.write("log.csv", log(0));
+  shell.write("turned.csv", log(1));
+  CHECK(score_of(shell, "--label north --angle compass", "turned.csv")["error"] < 0.02);
+  CHECK_THAT(shell.run("predstate info model"), mentions("Angles: \"Compass\""));
+}
+
+TEST_CASE("a model that is trained further remembers old and new sentinels") {
+  const Shell shell;
+  for (const std::string sentinel : {"ERR", "-200"}) {
+    shell.write(sentinel == "ERR" ? "old.csv" : "new.csv", make_log("a,y", [&](int step, double noise) {
+                  return step % 9 == 0 ? cells(sentinel, noise) : cells(noise, noise);
+                }));
+  }
+  shell.run("predstate fit old.csv --label y --method linear --missing ERR -o old");
+  shell.run("predstate fit new.csv --continue old --method linear --missing=-200 --missing ERR -o new");
+  CHECK_THAT(shell.run("predstate info new"), mentions("Also missing: \"ERR\", \"-200\"\n"));
+  CHECK(shell.run("predstate smooth new new.csv") == shell.run("predstate smooth new old.csv"));
+}

@@ -24,9 +24,32 @@ void check_spelling(const Table& table, std::string_view text) {
 
 bool is_number(const std::string& text) { return parse_number(text).has_value(); }
 
+std::string too_many_tags(std::string_view example) {
+  return concatenate("the label column has more than ", max_tags, " different tags, such as ", cite(example),
+                     "; tags must repeat: is this a column of names or notes?");
+}
+
+std::string too_many_categories(const std::string& column) {
+  return concatenate("column ", cite(column), " has more than ", max_categories,
+                     " categories; leave it out with --ignore");
+}
+
 [[noreturn]] void refuse_mixture(const Findings& findings) {
   fail(findings.first_word, " is a word, but the label column also holds measurements (",
        findings.first_measurement, "); fit with --missing if it means no label, or --tags if all are tags");
+}
+
+/// Refuses what no rank of a cluster could see in its own logs alone.
+void check_words(Findings findings, LabelHint hint) {
+  const Names& texts = findings.labels.texts();
+  if (hint != LabelHint::tags && findings.first_measurement.empty() &&
+      std::ranges::count_if(texts, is_number) > most_numbers_among_words) {
+    findings.first_measurement = concatenate("more than ", most_numbers_among_words, " different numbers");
+  }
+  if (!findings.first_measurement.empty()) {
+    refuse_mixture(findings);
+  }
+  require(std::ssize(texts) <= max_tags, too_many_tags(texts.back()));
 }
 
 Names sorted(Names names) {
@@ -53,6 +76,28 @@ Names binary_tags(const Names& spellings) {
 }
 
 }  // namespace
+
+void merge(Findings& findings, const Findings& later) {
+  const auto add_all = [](Spellings& spellings, const Spellings& more) {
+    for (const std::string& text : more.texts()) {
+      spellings.add(text);
+    }
+  };
+  findings.categories.resize(later.categories.size());
+  for (std::size_t row = 0; row < later.categories.size(); ++row) {
+    add_all(findings.categories[row], later.categories[row]);
+  }
+  add_all(findings.labels, later.labels);
+  for (const auto first : {&Findings::first_word, &Findings::first_measurement}) {
+    if ((findings.*first).empty()) {
+      findings.*first = later.*first;
+    }
+  }
+  findings.labelled_steps.resize(later.labelled_steps.size());
+  for (std::size_t label = 0; label < later.labelled_steps.size(); ++label) {
+    findings.labelled_steps[label] += later.labelled_steps[label];
+  }
+}
 
 ParsedLogs::ParsedLogs(const LogLayout& layout, LabelHint hint, std::size_t memory_bytes)
     : inputs_(layout.inputs),
@@ -91,8 +136,7 @@ double ParsedLogs::categorise(const Table& table, std::size_t row, std::string_v
   }
   check_spelling(table, text);
   if (std::ssize(spellings.texts()) == max_categories) {
-    table.refuse("column ", cite(inputs_[row]), " has more than ", max_categories,
-                 " categories; leave it out with --ignore");
+    table.refuse(too_many_categories(inputs_[row]));
   }
   return spellings.add(text);
 }
@@ -138,8 +182,7 @@ double ParsedLogs::spell_label(const LogReader& log, std::optional<double> value
     refuse_mixture(findings_);
   }
   if (!findings_.first_word.empty() && std::ssize(findings_.labels.texts()) > max_tags) {
-    log.table().refuse("the label column has more than ", max_tags, " different tags, such as ", cite(text),
-                       "; tags must repeat: is this a column of names or notes?");
+    log.table().refuse(too_many_tags(text));
   }
   return number;
 }
@@ -152,7 +195,11 @@ Vocabulary settle(LogLayout layout, LabelHint hint, const Findings& findings) {
   for (std::size_t row = 0; row < layout.inputs.size(); ++row) {
     if (const auto entry = layout.categories.find(layout.inputs[row]); entry != layout.categories.end()) {
       entry->second = sorted(findings.categories[row].texts());
+      require(std::ssize(entry->second) <= max_categories, too_many_categories(entry->first));
     }
+  }
+  if (!findings.first_word.empty()) {
+    check_words(findings, hint);
   }
   const bool has_words = hint == LabelHint::tags || !findings.first_word.empty();
   Names tags = has_words ? sorted(findings.labels.texts()) : binary_tags(findings.labels.texts());

@@ -22,6 +22,9 @@ struct Findings {
   std::vector<std::size_t> labelled_steps;
 };
 
+/// Adds what was met in later logs.
+void merge(Findings& findings, const Findings& later);
+
 /// Training logs as numbers. Words are numbered in the order in which these logs had them.
 class ParsedLogs {
  public:

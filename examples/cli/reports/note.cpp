@@ -12,16 +12,17 @@ std::string write_note(const LogLayout& layout) {
   return nlohmann::json{{"predstate_logs", logs}}.dump();
 }
 
-void read_note(const std::string& note, LogLayout& layout) {
+bool read_note(const std::string& note, LogLayout& layout) {
   const auto json = nlohmann::json::parse(note, nullptr, false);
   if (!json.contains("predstate_logs")) {
-    return;
+    return false;
   }
   const auto& logs = json.at("predstate_logs");
   logs.at("sequence").get_to(layout.sequence);
   logs.at("missing").get_to(layout.missing);
   logs.at("categories").get_to(layout.categories);
   logs.at("binary_tags").get_to(layout.binary_tags);
+  return true;
 }
 
 }  // namespace predstate::cli

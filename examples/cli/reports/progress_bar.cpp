@@ -21,17 +21,18 @@ std::string time_left(double seconds) {
 
 }  // namespace
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool visible) : visible_(visible), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
-  if (shown_ != started_) {
+  if (on_terminal_ && shown_ != started_) {
     std::cerr << erase_line;
   }
 }
 
 void ProgressBar::show(std::string_view stage, double fraction) {
   const Clock::time_point now = Clock::now();
-  if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) {
+  const std::chrono::milliseconds pause(on_terminal_ ? 100 : 30'000);
+  if (!visible_ || now - shown_ < pause || (!on_terminal_ && fraction == 0)) {
     return;
   }
   shown_ = now;
@@ -40,8 +41,9 @@ void ProgressBar::show(std::string_view stage, double fraction) {
   std::string bar(std::lround(width * fraction), '#');
   bar.resize(width, '.');
   const double elapsed = std::chrono::duration<double>(now - started_).count();
-  std::cerr << concatenate(erase_line, '[', bar, "] ", std::lround(100 * fraction), "%  ", stage, "  ",
-                           fraction > 0.01 ? time_left(elapsed * (1 - fraction) / fraction) : "");
+  std::cerr << concatenate(on_terminal_ ? erase_line : "", '[', bar, "] ", std::lround(100 * fraction), "%  ",
+                           stage, "  ", fraction > 0.01 ? time_left(elapsed * (1 - fraction) / fraction) : "",
+                           on_terminal_ ? "" : "\n");
 }
 
 }  // namespace predstate::cli

@@ -5,10 +5,11 @@
 
 namespace predstate::cli {
 
-/// One line on standard error, if that is a terminal, with the time left. It is erased at the end.
+/// Progress and the time left, on standard error. A terminal gets one line, which is erased at the end; a
+/// file, or `mpirun`, gets a new line twice a minute.
 class ProgressBar {
  public:
-  ProgressBar();
+  explicit ProgressBar(bool visible = true);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -18,6 +19,7 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool visible_;
   bool on_terminal_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point shown_ = started_;

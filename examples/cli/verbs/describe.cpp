@@ -51,6 +51,9 @@ void run_info(const std::string& model_path) {
   for (const Index label : model.schema().angles) {
     angles.push_back(loaded.layout.labels.at(label));
   }
+  for (const Index input : model.schema().input_angles) {
+    angles.push_back(loaded.layout.inputs.at(input));
+  }
   OutputFile output({});
   output.write(describe_columns(loaded.layout, model.tag_names(), max_columns) +
                list_line("Angles", angles, max_columns));

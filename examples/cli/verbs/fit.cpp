@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/logs/log_files.hpp"
 #include "cli/logs/output.hpp"
 #include "cli/logs/text.hpp"
 #include "cli/reports/progress_bar.hpp"
@@ -18,51 +17,20 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
-/// The first Ctrl-C asks the trainers to stop; a second ends the program.
-void catch_interrupt() {
-  std::signal(SIGINT, [](int) {
+/// The first Ctrl-C asks the trainers to stop; a second ends the program. `mpirun` passes SIGUSR1 on as it
+/// is, and Ctrl-C as SIGTERM.
+void catch_interrupt(const Job& job) {
+  const auto stop = [](int signal) {
     interrupted = true;
-    std::signal(SIGINT, SIG_DFL);
-  });
-}
-
-struct TrainingLogs {
-  ParsedLogs parsed;
-  Vocabulary vocabulary;
-};
-
-LabelHint label_hint(const FitRequest& request, const LoadedModel* earlier) {
-  require(!request.tags || request.angles.empty(), "--tags and --angle exclude each other");
-  if (earlier != nullptr ? earlier->has_tags() : request.tags) {
-    return LabelHint::tags;
-  }
-  return earlier != nullptr || !request.angles.empty() ? LabelHint::values : LabelHint::none;
-}
-
-TrainingLogs read_logs(const FitRequest& request, const LoadedModel* earlier) {
-  ProgressBar bar;
-  LogFiles files(request.logs, request.columns.sequence,
-                 [&](double fraction) { bar.show("reading", fraction); });
-  Table first = files.open_next(earlier != nullptr ? wanted_columns(earlier->layout, true)
-                                                   : wanted_columns(request.columns));
-  const LogLayout layout = earlier != nullptr ? earlier->layout : choose_layout(first, request.columns);
-  schema_of(layout, request.angles);  // Refuses a wrong --angle before the long read.
-
-  const LabelHint hint = label_hint(request, earlier);
-  ParsedLogs parsed(layout, hint);
-  const auto parse = [&](Table table) {
-    LogReader log(std::move(table), layout, true);
-    parsed.add(log);
+    if (signal != SIGUSR1) {
+      std::signal(signal, SIG_DFL);
+    }
   };
-  parse(std::move(first));
-  while (files.has_next()) {
-    parse(files.open_next(wanted_columns(layout, true)));
+  std::signal(SIGINT, stop);
+  std::signal(SIGUSR1, stop);
+  if (job.cluster != nullptr) {
+    std::signal(SIGTERM, stop);
   }
-  Vocabulary vocabulary = settle(layout, hint, parsed.findings());
-  if (earlier != nullptr) {
-    vocabulary = {layout, earlier->model.tag_names()};
-  }
-  return {std::move(parsed), std::move(vocabulary)};
 }
 
 std::map<std::string, double> parse_class_weights(const Names& settings, const Names& tags) {
@@ -93,24 +61,56 @@ auto look_up(const auto& table, const std::string& name) {
   return std::ranges::find_if(table, [&](const auto& entry) { return entry.first == name; })->second;
 }
 
-AnyModel train_on(const TrainingLogs& logs, const FitRequest& request, const LoadedModel* earlier) {
-  const auto& [parsed, vocabulary] = logs;
-  ProgressBar bar;
+AnyModel train_on(const TrainingLogs& logs, const FitRequest& request, const LoadedModel* earlier,
+                  const Job& job) {
+  const Vocabulary& vocabulary = logs.vocabulary;
+  ProgressBar bar(job.leads());
   const FitOptions options{.method = look_up(method_names, request.method),
                            .effort = look_up(effort_names, request.effort),
-                           .threads = request.threads,
+                           .threads = request.threads > 0 ? request.threads : job.threads,
                            .seed = request.seed,
                            .forecast = request.forecast,
                            .known_start = request.start,
                            .class_weights = parse_class_weights(request.class_weights, vocabulary.tags),
-                           .on_progress = [&](const Progress& progress) {
-                             bar.show(interrupted ? "stopping" : progress.stage, progress.fraction);
-                             return !interrupted;
-                           }};
+                           .on_progress =
+                               [&](const Progress& progress) {
+                                 bar.show(interrupted ? "stopping" : progress.stage, progress.fraction);
+                                 return !interrupted;
+                               },
+                           .cluster = job.cluster};
   const AnyModel* model = earlier != nullptr ? &earlier->model : nullptr;
   const Schema schema = model != nullptr ? model->schema() : schema_of(vocabulary.layout, request.angles);
-  return vocabulary.tags.empty() ? train(LogSource<Values>(parsed, vocabulary, schema), options, model)
-                                 : train(LogSource<Tags>(parsed, vocabulary, schema), options, model);
+  return vocabulary.tags.empty() ? train(LogSource<Values>(logs, schema), options, model)
+                                 : train(LogSource<Tags>(logs, schema), options, model);
+}
+
+AnyModel learn(const FitRequest& request, const Job& job) {
+  if (job.leads()) {
+    check_output(request.output, request.logs, request.earlier_model);
+  }
+  std::unique_ptr<const LoadedModel> earlier;
+  if (!request.earlier_model.empty()) {
+    earlier = std::make_unique<LoadedModel>(request.earlier_model, request.columns.sequence,
+                                            request.columns.missing);
+  }
+  const TrainingLogs logs = read_logs(request, earlier.get(), job);
+  catch_interrupt(job);
+  if (job.leads()) {
+    std::cerr << describe_columns(logs.vocabulary.layout, logs.vocabulary.tags, 12)
+              << (job.cluster != nullptr ? concatenate("Training on ", job.cluster->size(), " ranks.\n")
+                                         : "");
+  }
+  const AnyModel model = train_on(logs, request, earlier.get(), job);
+  return earlier && !request.columns.missing.empty() ? with_sentinels(model, earlier->layout.missing) : model;
+}
+
+void write_model(const AnyModel& model, const std::string& path) {
+  OutputFile output(path);
+  output.write(to_bytes(model));
+  output.commit();
+  std::cerr << describe_training(model)
+            << (model.summary().stopped_early ? "Interrupted: wrote the best model so far to " : "Wrote ")
+            << path << '\n';
 }
 
 }  // namespace
@@ -119,23 +119,14 @@ Names method_choices() { return names_in(method_names); }
 Names effort_choices() { return names_in(effort_names); }
 
 void run_fit(const FitRequest& request) {
-  check_output(request.output, request.logs, request.earlier_model);
-  std::unique_ptr<const LoadedModel> earlier;
-  if (!request.earlier_model.empty()) {
-    earlier = std::make_unique<LoadedModel>(request.earlier_model, request.columns.sequence,
-                                            request.columns.missing);
-  }
-  const TrainingLogs logs = read_logs(request, earlier.get());
-  catch_interrupt();
-  std::cerr << describe_columns(logs.vocabulary.layout, logs.vocabulary.tags, 12);
-  const AnyModel model = train_on(logs, request, earlier.get());
-
-  OutputFile output(request.output);
-  output.write(to_bytes(model));
-  output.commit();
-  std::cerr << describe_training(model)
-            << (interrupted ? "Interrupted: wrote the best model so far to " : "Wrote ") << request.output
-            << '\n';
+  const Job job = Job::join();
+  AnyModel model;
+  job.together([&] { model = learn(request, job); });
+  job.together([&] {
+    if (job.leads()) {
+      write_model(model, request.output);
+    }
+  });
 }
 
 }  // namespace predstate::cli

@@ -1,11 +1,22 @@
 #include "cli/verbs/loaded_model.hpp"
 
 #include <algorithm>
+#include <iostream>
 
 #include "cli/logs/text.hpp"
 #include "cli/reports/note.hpp"
 
 namespace predstate::cli {
+namespace {
+
+/// Letter case matters only between names that differ in nothing else.
+std::optional<Index> position_of(const std::string& name, const Names& names) {
+  auto found = std::ranges::find(names, name);
+  found = found != names.end() ? found : std::ranges::find(names, lower_case(name), lower_case);
+  return found != names.end() ? std::optional(found - names.begin()) : std::nullopt;
+}
+
+}  // namespace
 
 Schema schema_of(const LogLayout& layout, const Names& angles) {
   Schema schema{.input_names = layout.inputs, .label_names = layout.labels, .note = write_note(layout)};
@@ -17,13 +28,37 @@ Schema schema_of(const LogLayout& layout, const Names& angles) {
       schema.categorical.push_back(row);
     }
   }
+  Names columns = layout.labels;
+  columns.insert(columns.end(), layout.inputs.begin(), layout.inputs.end());
+  const Index labels = std::ssize(layout.labels);
   for (const std::string& angle : angles) {
-    const auto label = std::ranges::find(layout.labels, angle);
-    require(label != layout.labels.end(), "--angle ", cite(angle), " is not among the labels ",
-            cite_all(layout.labels));
-    schema.angles.push_back(label - layout.labels.begin());
+    const auto column = position_of(angle, columns);
+    if (!column) {
+      fail("--angle ", cite(angle), " is not among the labels and inputs: ", cite_all(columns));
+    }
+    const bool is_label = *column < labels;
+    const Index row = is_label ? *column : *column - labels;
+    require(is_label || (row != schema.clock && !layout.categories.contains(layout.inputs[row])), "--angle ",
+            cite(angle), " is also named by --time or --categorical");
+    std::vector<Index>& rows = is_label ? schema.angles : schema.input_angles;
+    if (std::ranges::count(rows, row) == 0) {
+      rows.push_back(row);
+    }
   }
   return schema;
+}
+
+AnyModel with_sentinels(const AnyModel& model, const Names& sentinels) {
+  auto parts = model.parts();
+  std::string& note = parts.encoding.schema.note;
+  LogLayout layout{.sequence = default_sequence};
+  if (!read_note(note, layout) && !note.empty()) {
+    std::cerr << "The model carries another program's note, so it cannot remember --missing.\n";
+    return model;
+  }
+  layout.missing = sentinels;
+  note = write_note(layout);
+  return AnyModel(std::move(parts));
 }
 
 LoadedModel::LoadedModel(const std::string& path, const std::string& sequence, const Names& sentinels)
@@ -38,7 +73,12 @@ LoadedModel::LoadedModel(const std::string& path, const std::string& sequence, c
             .clock = schema.clock < 0 ? "" : schema.input_names.at(schema.clock)};
   read_note(schema.note, layout);
   layout.sequence = sequence.empty() ? layout.sequence : sequence;
-  layout.missing.insert(layout.missing.end(), sentinels.begin(), sentinels.end());
+  for (const std::string& sentinel : sentinels) {
+    require(is_utf8(sentinel), "--missing ", cite(sentinel), " is not UTF-8 text");
+    if (std::ranges::count(layout.missing, sentinel) == 0) {
+      layout.missing.push_back(sentinel);
+    }
+  }
   for (const std::string& name : layout.inputs) {
     categories.emplace_back(layout.categories.contains(name) ? layout.categories.at(name) : Names{});
   }

@@ -24,7 +24,10 @@ struct LoadedModel {
   std::vector<Spellings> categories;
 };
 
-/// The schema that lets a model remember `layout`. `angles` name labels.
+/// The schema that lets a model remember `layout`. `angles` name labels and inputs.
 Schema schema_of(const LogLayout& layout, const Names& angles);
+
+/// The same model, remembering these spellings of "missing".
+AnyModel with_sentinels(const AnyModel& model, const Names& sentinels);
 
 }  // namespace predstate::cli

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cli/logs/parsed_logs.hpp"
+#include "cli/verbs/training_logs.hpp"
 #include "predstate/core/source.hpp"
 
 namespace predstate::cli {
@@ -32,28 +32,25 @@ class StepDecoder {
 template <LabelPolicy Policy>
 class LogSource final : public Source<Policy> {
  public:
-  LogSource(const ParsedLogs& logs, const Vocabulary& vocabulary, Schema schema)
-      : sequences_(logs.sequences()),
-        decoder_(logs, vocabulary),
-        tags_(vocabulary.tags),
-        schema_(std::move(schema)) {}
+  LogSource(const TrainingLogs& logs, Schema schema)
+      : logs_(logs), decoder_(logs.parsed, logs.vocabulary), schema_(std::move(schema)) {}
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
-  [[nodiscard]] const Names& tag_names() const override { return tags_; }
+  [[nodiscard]] const Names& tag_names() const override { return logs_.vocabulary.tags; }
   [[nodiscard]] Index observation_rows() const override { return std::ssize(schema_.input_names); }
   [[nodiscard]] Index label_rows() const override { return std::ssize(schema_.label_names); }
-  [[nodiscard]] Index size() const override { return std::ssize(sequences_); }
-  [[nodiscard]] Index length(Index sequence) const override {
-    return static_cast<Index>(sequences_.at(sequence).length);
+  [[nodiscard]] Index size() const override { return std::ssize(logs_.lengths); }
+  [[nodiscard]] Index length(Index sequence) const override { return logs_.lengths.at(sequence); }
+  [[nodiscard]] bool holds(Index sequence) const override {
+    return sequence >= logs_.first_held && sequence - logs_.first_held < std::ssize(logs_.parsed.sequences());
   }
   [[nodiscard]] Steps read(Index sequence, Index first, Index count) const override {
-    return decoder_.read(sequences_.at(sequence).first_step + first, count);
+    return decoder_.read(logs_.parsed.sequences().at(sequence - logs_.first_held).first_step + first, count);
   }
 
  private:
-  const std::vector<ParsedLogs::Sequence>& sequences_;
+  const TrainingLogs& logs_;
   StepDecoder decoder_;
-  Names tags_;
   Schema schema_;
 };
 

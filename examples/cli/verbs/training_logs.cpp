@@ -1,0 +1,146 @@
+#include "cli/verbs/training_logs.hpp"
+
+#include <filesystem>
+
+#include "cli/logs/log_files.hpp"
+#include "cli/reports/progress_bar.hpp"
+#include "predstate/core/archive.hpp"
+
+namespace predstate::cli {
+namespace {
+
+/// What a rank tells the others about its files.
+struct ShareReport {
+  std::vector<Names> categories;
+  Names labels;
+  std::string first_word;
+  std::string first_measurement;
+  std::vector<std::size_t> labelled_steps;
+  std::vector<Index> lengths;
+
+  static void fields(auto& self, auto& archive) {
+    archive(self.categories, self.labels, self.first_word, self.first_measurement, self.labelled_steps,
+            self.lengths);
+  }
+};
+
+ShareReport report_on(const ParsedLogs& logs) {
+  const Findings& found = logs.findings();
+  ShareReport report{
+      {}, found.labels.texts(), found.first_word, found.first_measurement, found.labelled_steps};
+  for (const Spellings& spellings : found.categories) {
+    report.categories.push_back(spellings.texts());
+  }
+  for (const ParsedLogs::Sequence& sequence : logs.sequences()) {
+    report.lengths.push_back(static_cast<Index>(sequence.length));
+  }
+  return report;
+}
+
+Findings findings_in(const ShareReport& report) {
+  return {std::vector<Spellings>(report.categories.begin(), report.categories.end()),
+          Spellings(report.labels), report.first_word, report.first_measurement, report.labelled_steps};
+}
+
+/// The value that rank `from` has, on every rank.
+template <class T>
+T value_of_rank(Index from, const T& own, const Executor& executor) {
+  if (executor.ranks() == 1) {
+    return own;
+  }
+  ArchiveWriter writer;
+  if (from == executor.rank()) {
+    writer(own);
+  }
+  std::string bytes = std::move(writer).take();
+  using Bytes = Eigen::Map<Eigen::Matrix<char, 1, Eigen::Dynamic>>;
+  const Matrix sent = executor.gather(Bytes(bytes.data(), std::ssize(bytes)).cast<double>());
+  bytes.resize(sent.size());
+  Bytes(bytes.data(), sent.size()) = sent.cast<char>();
+  T value;
+  ArchiveReader{bytes}(value);
+  return value;
+}
+
+/// A file goes to the rank in whose equal part of all bytes its middle lies.
+Names share_of(const Names& paths, const Executor& executor) {
+  if (executor.ranks() == 1) {
+    return paths;
+  }
+  // One rank measures, so that a growing file cannot make two of them disagree.
+  std::vector<double> ends{0};
+  for (const std::string& path : executor.rank() == 0 ? paths : Names{}) {
+    require(path == "-" || std::filesystem::exists(path), "cannot open ", path, ": there is no such file");
+    require(path != "-" && std::filesystem::is_regular_file(path), "several ranks cannot share ", path,
+            ": it is not a regular file");
+    ends.push_back(ends.back() + 1 + static_cast<double>(std::filesystem::file_size(path)));
+  }
+  ends = value_of_rank(0, ends, executor);
+  Names share;
+  for (std::size_t file = 0; file < paths.size(); ++file) {
+    const double middle = (ends[file] + ends[file + 1]) / 2 / ends.back();
+    if (static_cast<Index>(middle * static_cast<double>(executor.ranks())) == executor.rank()) {
+      share.push_back(paths[file]);
+    }
+  }
+  return share;
+}
+
+LabelHint label_hint(const FitRequest& request, const LogLayout& layout, const LoadedModel* earlier) {
+  if (earlier != nullptr) {
+    return earlier->has_tags() ? LabelHint::tags : LabelHint::values;
+  }
+  const bool has_angles = !schema_of(layout, request.angles).angles.empty();
+  require(!request.tags || !has_angles, "a label cannot be both --tags and an --angle");
+  if (request.tags) {
+    return LabelHint::tags;
+  }
+  return has_angles ? LabelHint::values : LabelHint::none;
+}
+
+}  // namespace
+
+TrainingLogs read_logs(const FitRequest& request, const LoadedModel* earlier, const Job& job) {
+  const Executor executor = job.executor();
+  require(value_of_rank(0, request.arguments, executor) == request.arguments,
+          "all ranks fit one model together, so they need the same command line");
+  const Names share = share_of(request.logs, executor);
+  ProgressBar bar(job.leads());
+  LogFiles files(share, request.columns.sequence, [&](double fraction) { bar.show("reading", fraction); });
+
+  // The first log decides the columns. It may be a pipe, so its own rank opens it only once.
+  const Wanted wanted =
+      earlier != nullptr ? wanted_columns(earlier->layout, true) : wanted_columns(request.columns);
+  const bool holds_first = !share.empty() && share.front() == request.logs.front();
+  Table first = holds_first ? files.open_next(wanted) : Table(open_bytes(request.logs.front()), wanted);
+  const LogLayout layout = earlier != nullptr ? earlier->layout : choose_layout(first, request.columns);
+
+  const LabelHint hint = label_hint(request, layout, earlier);
+  TrainingLogs logs{ParsedLogs(layout, hint)};
+  const auto parse = [&](Table table) {
+    LogReader log(std::move(table), layout, true);
+    logs.parsed.add(log);
+  };
+  if (holds_first) {
+    parse(std::move(first));
+  }
+  while (files.has_next()) {
+    parse(files.open_next(wanted_columns(layout, true)));
+  }
+
+  const ShareReport own = report_on(logs.parsed);
+  Findings findings;
+  for (Index rank = 0; rank < executor.ranks(); ++rank) {
+    const ShareReport report = value_of_rank(rank, own, executor);
+    merge(findings, findings_in(report));
+    logs.first_held += rank < executor.rank() ? std::ssize(report.lengths) : 0;
+    logs.lengths.insert(logs.lengths.end(), report.lengths.begin(), report.lengths.end());
+  }
+  logs.vocabulary = settle(layout, hint, findings);
+  if (earlier != nullptr) {
+    logs.vocabulary = {layout, earlier->model.tag_names()};
+  }
+  return logs;
+}
+
+}  // namespace predstate::cli

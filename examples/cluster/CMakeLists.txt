@@ -1,0 +1,6 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(train_on_cluster train_on_cluster.cpp)
+  target_link_libraries(train_on_cluster PRIVATE predstate_training MPI::MPI_CXX)
+endif()
