@@ -11,6 +11,7 @@
 #include "predstate/learners/kernel_ridge.hpp"
 #include "predstate/learners/linear_svm.hpp"
 #include "predstate/learners/mapped.hpp"
+#include "predstate/learners/network.hpp"
 #include "predstate/learners/softmax.hpp"
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
@@ -86,6 +87,10 @@ TEST_CASE("linear classifiers conform") {
   CHECK(ps::check_learner(ps::LinearSvm{}, counting) == no_failures);
   CHECK(ps::check_learner(ps::Mapped{ps::RandomFourier{.count = 50}, ps::LinearSvm{}}, counting) ==
         no_failures);
+}
+
+TEST_CASE("the network conforms") {
+  CHECK(ps::check_learner(ps::Network{{.batch = 64}}, counting) == no_failures);
 }
 
 TEST_CASE("trees conform") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,42 +18,26 @@ class GatedRung {
   GatedRung(const Corpus& corpus, const GatedPlan& plan, Index forecast, Candidates& candidates)
       : corpus_(corpus), plan_(plan), forecast_(forecast), candidates_(candidates) {}
 
-  /// A pilot network shows what limits the accuracy. If that is training, the pilot goes on for longer; if
-  /// it is the data, more networks join it. `linear` may be null.
+  /// Where the linear rung explains a label almost fully, a network cannot match its precision, but can
+  /// learn what is left from the innovations. Elsewhere a network does better alone. Between the two, both
+  /// are tried. `linear` may be null.
   void climb(const Candidate* linear, const Monitor& monitor) {
-    Network network{.options = plan_.direct};
-    if (linear != nullptr && is_worth_correcting(*linear)) {
-      network = {.options = plan_.correcting, .base = *linear};
+    const Network direct{.options = plan_.direct};
+    if (linear == nullptr || corpus_.encoding().labels.has_tags()) {
+      return grow(direct, monitor);
     }
-    const double rival = candidates_.least_loss();
-    TrainedGated pilot = train(network, corpus_, nullptr, monitor.part(0, 0.3));
-    const std::vector<double> losses = pilot.rounds.front();
-    network.gap = pilot.generalisation_gap;
-    network.rung = candidates_.add_rung(pilot.estimator).rung;
-    networks_ = {network};
-    RungSummary summary{.name = "gated", .rounds = {losses}};
-
-    const bool still_learning =
-        losses.back() < plan_.long_gain * losses[(losses.size() - 1) / 2] && network.gap < plan_.ensemble_gap;
-    const double loss = mean_of_networks(summary).loss();
-    if (monitor.stopped()) {
-      // Keep the pilot.
-    } else if (still_learning && plan_.further_updates > 0 && loss < 4 * rival) {
-      networks_.front().options.schedule.updates = plan_.further_updates;
-      networks_.front().options.schedule.weight_decay *= plan_.long_wd;
-      TrainedGated longer = train(networks_.front(), corpus_, &pilot.estimator, monitor.part(0.3, 1));
-      summary.rounds.push_back(longer.rounds.front());
-      if (least(summary.rounds.back()) < 1.02 * least(losses)) {
-        candidates_.replace(network.rung, std::move(longer.estimator));
-      }
-    } else if (loss < (network.gap > plan_.ensemble_gap ? 1.5 : 0.99) * rival) {
-      // Members stop not long after the pilot began to overfit.
-      const Index best_tenth = std::min_element(losses.begin(), losses.end()) - losses.begin() + 1;
-      network.options.schedule.updates = scaled(network.options.schedule.updates,
-                                                std::clamp(0.2 * static_cast<double>(best_tenth), 0.3, 1.0));
-      join(network, summary, monitor.part(0.3, 1));
+    const Network correcting{.options = plan_.correcting, .base = *linear};
+    constexpr double constant_label = 1e-17;
+    const Eigen::ArrayXd left = linear->error_sizes(Pass::smoothed).array().square();
+    const double least_left = (left > constant_label).select(left, 1).minCoeff();
+    if (left.maxCoeff() < 1e-3 || (least_left < 0.01 && linear->loss() < 1.3 * candidates_.least_loss())) {
+      return grow(correcting, monitor);
     }
-    candidates_.add(mean_of_networks(std::move(summary)));
+    grow(direct, monitor.part(0, 0.95));
+    if (least_left < 0.15 && linear->loss() < 2 * candidates_.least_loss() && plan_.members > 1 &&
+        !monitor.stopped()) {
+      grow(correcting, monitor.part(0.95, 1));
+    }
   }
 
   /// Trains the last networks of an earlier model further. Returns false if it has none.
@@ -77,11 +62,11 @@ class GatedRung {
     for (Index i = 0; i < count && (i == 0 || !monitor.stopped()); ++i) {
       Network network = found[found.size() - 1 - i];
       network.options.schedule.rate *= 0.5;
-      const GatedSmoother start = std::get<GatedSmoother>(candidates_.rung(network.rung));
-      keep(network, train(network, corpus_, &start, share(monitor, i, count)), summary);
+
+      keep(network, train(network, corpus_, &smoother_of(network), share(monitor, i, count)), summary);
     }
     if (!found.empty()) {
-      candidates_.add(mean_of_networks(std::move(summary)));
+      candidates_.add(mean_of_networks(0, std::move(summary)));
     }
     return !found.empty();
   }
@@ -94,9 +79,9 @@ class GatedRung {
           !monitor.stopped()) {
         Schedule& schedule = network.options.schedule;
         schedule.updates = std::max<Index>(scaled(schedule.updates, plan_.polish), 30);
-        schedule.rate *= plan_.polish_rate;
-        const GatedSmoother start = std::get<GatedSmoother>(candidates_.rung(network.rung));
-        candidates_.replace(network.rung, train(network, corpus_.holding_nothing_out(), &start,
+        schedule.rate *= 0.3;
+
+        candidates_.replace(network.rung, train(network, corpus_.holding_nothing_out(), &smoother_of(network),
                                                 share(monitor, i, std::ssize(networks_)))
                                               .estimator);
       }
@@ -121,19 +106,45 @@ class GatedRung {
                         static_cast<double>(i + 1) / static_cast<double>(count));
   }
 
-  /// Where the linear rung explains a label almost fully, a network cannot match its precision, but can
-  /// learn what is left from the innovations. Elsewhere a network does better alone.
-  [[nodiscard]] bool is_worth_correcting(const Candidate& linear) const {
-    const LabelCoder& labels = corpus_.encoding().labels;
-    const Eigen::ArrayXd left = linear.error_sizes(Pass::smoothed).array().square();
-    constexpr double constant_label = 1e-17;
-    return !labels.has_tags() && (left < plan_.stacking_threshold && left > constant_label).any();
+  /// A pilot network shows what limits the accuracy. If that is training, the pilot goes on for longer; if
+  /// it is the data, more networks join it. A pilot that is far behind another rung is left as it is.
+  void grow(Network network, const Monitor& monitor) {
+    const double rival = candidates_.least_loss();
+    const std::size_t first = networks_.size();
+    RungSummary summary{.name = network.base ? "gated on linear" : "gated"};
+    keep(network, train(network, corpus_, nullptr, monitor.part(0, 0.3)), summary);
+    const std::vector<double> losses = summary.rounds.front();
+    const double loss = mean_of_networks(first, summary).loss();
+    const bool overfits = networks_.back().gap > 3;
+    const bool still_learning = !overfits && losses.back() < 0.92 * losses[(losses.size() - 1) / 2];
+    const Monitor rest = monitor.part(0.3, 1);
+    if (still_learning && plan_.further_updates > 0 && loss < 4 * rival && !monitor.stopped()) {
+      lengthen(networks_.back(), summary, rest);
+    } else if (loss < (overfits ? 1.5 : network.base ? 0.5 : 0.95) * rival) {
+      // Members stop not long after the pilot began to overfit.
+      const Index best_tenth = std::min_element(losses.begin(), losses.end()) - losses.begin() + 1;
+      network.options.schedule.updates = scaled(network.options.schedule.updates,
+                                                std::clamp(0.2 * static_cast<double>(best_tenth), 0.3, 1.0));
+      for (Index member = 1; member < plan_.members && !monitor.stopped(); ++member) {
+        keep(network, train(network, corpus_, nullptr, share(rest, member - 1, plan_.members - 1)), summary);
+      }
+    }
+    candidates_.add(mean_of_networks(first, std::move(summary)));
   }
 
-  void join(const Network& pattern, RungSummary& summary, const Monitor& monitor) {
-    for (Index member = 1; member < plan_.members && !monitor.stopped(); ++member) {
-      keep(pattern, train(pattern, corpus_, nullptr, share(monitor, member - 1, plan_.members - 1)), summary);
+  void lengthen(Network& network, RungSummary& summary, const Monitor& monitor) {
+    network.options.schedule.updates = plan_.further_updates;
+    network.options.schedule.weight_decay *= plan_.long_wd;
+    TrainedGated longer = train(network, corpus_, &smoother_of(network), monitor);
+    if (least(longer.rounds.front()) < 1.02 * least(summary.rounds.back())) {
+      candidates_.replace(network.rung, std::move(longer.estimator));
+      network.gap = longer.generalisation_gap;
     }
+    summary.rounds.push_back(std::move(longer.rounds.front()));
+  }
+
+  [[nodiscard]] const GatedSmoother& smoother_of(const Network& network) const {
+    return std::get<GatedSmoother>(candidates_.rung(network.rung));
   }
 
   void keep(Network network, TrainedGated trained, RungSummary& summary) {
@@ -143,10 +154,11 @@ class GatedRung {
     summary.rounds.push_back(std::move(trained.rounds.front()));
   }
 
-  [[nodiscard]] Candidate mean_of_networks(RungSummary summary) const {
+  [[nodiscard]] Candidate mean_of_networks(std::size_t first, RungSummary summary) const {
     Candidate mean{std::move(summary)};
-    const Vector weights = Vector::Constant(corpus_.target_size(), 1 / static_cast<double>(networks_.size()));
-    for (const Network& network : networks_) {
+    const Vector weights =
+        Vector::Constant(corpus_.target_size(), 1 / static_cast<double>(networks_.size() - first));
+    for (const Network& network : std::span(networks_).subspan(first)) {
       mean.terms.push_back({network.rung, weights, weights});
       if (network.base) {
         mean.terms.push_back({network.base->terms.front().rung, weights, weights});
@@ -159,14 +171,12 @@ class GatedRung {
                      const Monitor& monitor) {
     GatedStart start{.earlier = earlier, .member = runs_++};
     if (!network.base) {
-      return GatedSmach(network.options)
-          .train(plan_.inn >= 2 ? corpus.with_innovations() : corpus, forecast_, monitor, start);
+      return GatedSmach(network.options).train(corpus, forecast_, monitor, start);
     }
     const Ladder base = candidates_.ladder_of(network.base->terms);
     start.baseline = Baseline{evaluation_of(base), network.base->error_sizes(Pass::smoothed),
                               network.base->error_sizes(Pass::causal).replicate(forecast_ + 1, 1)};
-    return GatedSmach(network.options)
-        .train(plan_.inn >= 1 ? corpus.with_innovations() : corpus, forecast_, monitor, start);
+    return GatedSmach(network.options).train(corpus.with_innovations(), forecast_, monitor, start);
   }
 
   const Corpus& corpus_;

@@ -35,8 +35,7 @@ struct GatedPlan {
   Index members = 1;
   /// The updates of a last course on all steps, as a share of the earlier ones.
   double polish = 0;
-  double stacking_threshold = 0.01, long_gain = 0.92, ensemble_gap = 3, polish_rate = 0.3, long_wd = 1;
-  int inn = 1;
+  double long_wd = 1;
 };
 
 struct Plan {
@@ -79,12 +78,13 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
   if (inputs > wide_inputs) {
     network.units = 96;
     network.products = 0;
-    network.encoder_units = 192;
+    network.encoder_units = 144;
     network.backward_reads_forward = false;
-    network.combiner_units = {128};
-    network.dropout = 0.25;
-    network.predictive_weight = 1;
-    network.schedule = {.updates = 600, .rate = 0.005, .weight_decay = 0.1};
+    network.combiner_units = {96};
+    network.dropout = 0.12;
+    network.input_dropout = 0.3;
+    network.predictive_weight = 3;
+    network.schedule = {.updates = 550, .rate = 0.012, .weight_decay = 0.1};
     network.crops = network.doublings == 0 ? network.crops : 8;
     plan.members = 1;
     plan.further_updates = 0;

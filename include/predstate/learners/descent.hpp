@@ -17,7 +17,6 @@ struct Schedule {
   /// The share of the updates over which the rate falls.
   double cooling = 0.7;
   SoapOptions soap{};
-  double averaging = 0.1;
 };
 
 namespace detail {
@@ -54,8 +53,7 @@ class Descent {
     }
     const double clipped = usual_norm_ > 0 ? std::min(norm, 2 * usual_norm_) : norm;
     usual_norm_ = usual_norm_ > 0 ? 0.9 * usual_norm_ + 0.1 * clipped : norm;
-    const auto share =
-        static_cast<float>(1 / std::max(1.0, schedule_.averaging * static_cast<double>(updates_)));
+    const auto share = static_cast<float>(1 / std::max(1.0, 0.1 * static_cast<double>(updates_)));
     executor.for_each(parameters_.count(), [&](Index i) {
       Layer& layer = parameters_.layer(i);
       layers_[i].update(layer, (parameters_.part(sums, i) * (clipped / norm)).cast<float>(),

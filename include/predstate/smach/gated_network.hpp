@@ -48,11 +48,10 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
   GatedNetwork network{{random_layer(round_up(options.encoder_units, unit_block), inputs, 0.8, random),
                         options.keep_inputs || options.encoder_units == 0}};
   GatedSmoother::Filters& filters = network.filters;
+  const Index memory = std::max<Index>(
+      options.doublings > 0 ? options.crop_length << (options.doublings - 1) : options.crop_length / 4, 2);
   const auto filter = [&](Index rows) {
-    return random_gated_filter(
-        rows, options.units, options.products,
-        std::max<Index>((options.crop_length << options.doublings) / (options.doublings > 0 ? 2 : 4), 2),
-        random);
+    return random_gated_filter(rows, options.units, options.products, memory, random);
   };
   filters.timing = Timing::after;
   filters.forward = filter(network.front.output_size());
@@ -70,37 +69,33 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
   return network;
 }
 
-/// Random factors for dropout and noise. Columns take stretches of one pool, which is far cheaper than
-/// fresh random numbers.
-class NoisePool {
+/// Dropout. Columns take their factors from one pool, which is far cheaper than fresh random numbers.
+class Dropout {
  public:
-  NoisePool(const GatedOptions& options, Index longest_column, Random random)
-      : pools_(span + longest_column, 3) {
-    for (Index i = 0; i < pools_.rows(); ++i) {
-      pools_(i, 0) = random.uniform() < options.dropout ? 0 : static_cast<float>(1 / (1 - options.dropout));
-      pools_(i, 1) = random.uniform() < (options.input_dropout < 0 ? options.dropout : options.input_dropout)
-                         ? 0
-                         : static_cast<float>(1 / (1 - (options.input_dropout < 0 ? options.dropout
-                                                                                  : options.input_dropout)));
-      pools_(i, 2) = static_cast<float>(random.normal());
+  Dropout(double share, Index longest_column, Random random)
+      : factors_(share > 0 ? span + longest_column : 0) {
+    for (float& factor : factors_) {
+      factor = random.uniform() < share ? 0 : static_cast<float>(1 / (1 - share));
     }
   }
+
+  [[nodiscard]] bool drops() const { return factors_.size() > 0; }
 
   /// The same generator gives the same mask, so that slopes can be masked as their values were.
-  void drop(OutputOf<float> values, Random random, bool inputs = false) const {
-    for (Index column = 0; column < values.cols(); ++column) {
-      values.col(column).array() *=
-          pools_.col(inputs ? 1 : 0).segment(random.below(span), values.rows()).array();
+  void apply(OutputOf<float> values, Random random) const {
+    for (Index column = 0; drops() && column < values.cols(); ++column) {
+      values.col(column).array() *= factors_.segment(random.below(span), values.rows());
     }
-  }
-
-  [[nodiscard]] auto normal(Index count, Random& random) const {
-    return pools_.col(2).segment(random.below(span), count);
   }
 
  private:
   static constexpr Index span = 8192;
-  Floats pools_;
+  Eigen::ArrayXf factors_;
+};
+
+struct Dropouts {
+  Dropout inputs;
+  Dropout hidden;
 };
 
 /// What the heads should output for one batch, and how much each counts.
@@ -113,9 +108,8 @@ struct HeadTargets {
 /// The loss and gradient of a gated network on one batch.
 class GatedPass {
  public:
-  GatedPass(const GatedNetwork& network, const GatedOptions& options, const NoisePool& noise,
-            Backpropagation& gradient)
-      : network_(network), options_(options), noise_(noise), gradient_(gradient) {}
+  GatedPass(const GatedNetwork& network, const Dropouts& dropout, Backpropagation& gradient)
+      : network_(network), dropout_(dropout), gradient_(gradient) {}
 
   PerHead<LossSum> run(const Packing& packing, Input inputs, const HeadTargets& targets, Random random) {
     const GatedSmoother::Filters& filters = network_.filters;
@@ -130,9 +124,7 @@ class GatedPass {
     Temporary<float> derivatives(scratch, encoded, columns);
     Temporary<float> tape(scratch, filters.tape_rows(), columns);
     GatedFront::tame(inputs, tamed);
-    if (options_.dropout > 0) {
-      noise_.drop(tamed, random.fork(0), true);
-    }
+    dropout_.inputs.apply(tamed, random.fork(0));
     encode(tamed, derivatives, filters.observations(tape), random.fork(1));
     UnrolledFilter forward(filters.forward, packing, Direction::forward, filters.observations(tape),
                            tape.topRows(ahead), scratch);
@@ -164,20 +156,18 @@ class GatedPass {
     for (Index column = 0; units > 0 && column < tamed.cols(); ++column) {
       activate(&outputs(0, column), units, &derivatives(0, column));
     }
-    if (options_.dropout > 0 && units > 0) {
-      noise_.drop(outputs.topRows(units), mask);
-      noise_.drop(derivatives, mask);
-    }
+    dropout_.hidden.apply(outputs.topRows(units), mask);
+    dropout_.hidden.apply(derivatives, mask);
     copy_columns(tamed.topRows(outputs.rows() - units), outputs.bottomRows(outputs.rows() - units));
   }
 
   PerHead<LossSum> through_heads(InputOf<float> tape, const HeadTargets& targets, OutputOf<float> slopes,
                                  const Random& mask) {
     const GatedSmoother::Filters& filters = network_.filters;
-    const bool drops = options_.dropout > 0;
+    const bool drops = dropout_.hidden.drops();
     const auto drop_states = [&](OutputOf<float> values) {
-      noise_.drop(values.topRows(filters.forward.state_size()), mask);
-      noise_.drop(values.bottomRows(filters.backward.state_size()), mask.fork(0));
+      dropout_.hidden.apply(values.topRows(filters.forward.state_size()), mask);
+      dropout_.hidden.apply(values.bottomRows(filters.backward.state_size()), mask.fork(0));
     };
     Temporary<float> dropped(gradient_.scratch(), tape.rows(), drops ? tape.cols() : 0);
     if (drops) {
@@ -206,8 +196,7 @@ class GatedPass {
   }
 
   const GatedNetwork& network_;
-  const GatedOptions& options_;
-  const NoisePool& noise_;
+  const Dropouts& dropout_;
   Backpropagation& gradient_;
 };
 

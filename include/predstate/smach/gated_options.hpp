@@ -36,9 +36,9 @@ struct GatedOptions {
   /// Relative to the combiner's loss.
   double predictive_weight = 0.3;
   double causal_weight = 0.5;
+  /// The shares of hidden units and of inputs that are zeroed at each training step.
   double dropout = 0;
-  double input_dropout = -1;
-  double balance = 0.5;
+  double input_dropout = 0;
 };
 
 }  // namespace predstate

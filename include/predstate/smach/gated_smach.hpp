@@ -53,7 +53,8 @@ class GatedTraining {
         network_(first_network()),
         average_(network_),
         parameters_(network_.layers()),
-        noise_(options, std::max(network_.filters.tape_rows(), corpus.input_size()), random.fork(1)),
+        dropout_{{options.input_dropout, corpus.input_size(), random.fork(1)},
+                 {options.dropout, network_.filters.tape_rows(), random.fork(3)}},
         training_(corpus.local_training()),
         validation_(corpus.validation(16'384)) {
     std::iota(leads_.begin(), leads_.end(), 0);
@@ -146,11 +147,11 @@ class GatedTraining {
         options_.predictive_weight / static_cast<double>(options_.predicted_leads.size());
     const PerHead<double> weights{1, options_.causal_weight / std::sqrt(static_cast<double>(leads_.size())),
                                   predictive, predictive};
+    // A head whose task is harder than smoothing must not take over the gradient.
     for (Index head = 0; head < head_count; ++head) {
       const double relative =
           recent_losses_[head] > 0 ? recent_losses_[combiner_head] / recent_losses_[head] : 1;
-      targets.weights[head] =
-          static_cast<float>(weights[head] * std::pow(std::min(relative, 1.0), options_.balance));
+      targets.weights[head] = static_cast<float>(weights[head] * std::sqrt(std::min(relative, 1.0)));
     }
     return targets;
   }
@@ -169,7 +170,7 @@ class GatedTraining {
             divide_up(options_.crops, options_.shards * stretch), options_.crop_length * stretch, random));
         const HeadTargets targets = targets_of(batch);
         const PerHead<LossSum> losses =
-            GatedPass(network_, options_, noise_, own).run(batch.packing, batch.inputs, targets, random);
+            GatedPass(network_, dropout_, own).run(batch.packing, batch.inputs, targets, random);
         result.topRows(parameters_.size()) = own.gradient().cast<double>();
         for (Index head = 0; head < head_count; ++head) {
           result(parameters_.size() + 2 * head) = losses[head].total;
@@ -208,7 +209,7 @@ class GatedTraining {
   GatedNetwork network_;
   GatedNetwork average_;
   Parameters parameters_;
-  NoisePool noise_;
+  Dropouts dropout_;
   Corpus training_;
   Corpus validation_;
   std::vector<Backpropagation> shards_;
@@ -229,10 +230,11 @@ class GatedSmach {
     const GatedOptions& o = options_;
     require(std::min({o.units, o.crops, o.crop_length, o.shards, o.schedule.updates,
                       std::ssize(o.predicted_leads)}) > 0 &&
-                std::min({o.products, o.encoder_units,
+                std::min({o.products, o.encoder_units, o.doublings, 20 - o.doublings,
                           *std::min_element(o.predicted_leads.begin(), o.predicted_leads.end())}) >= 0,
             "a gated smoother needs units, crops, updates and leads to predict");
-    require(o.dropout >= 0 && o.dropout < 1 && o.schedule.rate > 0,
+    require(std::min(o.dropout, o.input_dropout) >= 0 && std::max(o.dropout, o.input_dropout) < 1 &&
+                o.schedule.rate > 0,
             "dropout must be in [0, 1), and the rate positive");
   }
 

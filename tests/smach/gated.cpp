@@ -1,0 +1,159 @@
+#include "predstate/core/dataset.hpp"
+#include "predstate/smach/gated_smach.hpp"
+#include "support/catch.hpp"
+
+namespace ps = predstate;
+using ps::Index;
+using ps::Matrix;
+
+namespace {
+
+/// A small network with every weight away from zero, and a ragged batch with some targets missing.
+struct SmallProblem {
+  ps::GatedOptions options;
+  ps::Packing packing{{7, 7, 4, 1}};
+  ps::Random random{3};
+  Matrix inputs = random.normal(3, packing.columns());
+  ps::detail::HeadTargets targets;
+  ps::detail::GatedNetwork network;
+
+  SmallProblem(ps::GatedOptions sizes, const ps::Layout& labels)
+      : options(std::move(sizes)),
+        targets{.weights = {1, 0.5F, 0.3F, 0.2F}, .labels = labels},
+        network(ps::detail::random_network(options, 3, 2, labels, 2, random)) {
+    for (ps::Layer* layer : network.layers()) {
+      layer->weights() += 0.15F * random.normal(layer->output_size(), layer->input_size()).cast<float>();
+    }
+    for (Index head = 0; head < ps::detail::head_count; ++head) {
+      Matrix& values = targets.values[head] = random.normal(network.heads[head].output_size(), inputs.cols());
+      for (Index i = 0; labels.classes > 0 && i < values.size(); i += 2) {
+        values(i) = values(i) > 0 ? 1 : 0;
+        values(i + 1) = 1 - values(i);
+      }
+      values.col(2 + head).setConstant(ps::missing);
+    }
+  }
+
+  ps::detail::PerHead<ps::detail::LossSum> run(ps::detail::Backpropagation& gradient) const {
+    const ps::detail::Dropouts dropout{{options.input_dropout, 3, random}, {options.dropout, 100, random}};
+    gradient.reset();
+    return ps::detail::GatedPass(network, dropout, gradient).run(packing, inputs, targets, random);
+  }
+
+  double loss(ps::detail::Backpropagation& gradient) const {
+    const auto losses = run(gradient);
+    double total = 0;
+    for (Index head = 0; head < ps::detail::head_count; ++head) {
+      total += targets.weights[head] * losses[head].total;
+    }
+    return total;
+  }
+};
+
+/// The label is the running product of the signs read so far, which no linear filter can follow.
+ps::Steps parity(Index steps, ps::Random& random) {
+  ps::Steps run{Matrix(1, steps), Matrix(1, steps)};
+  double sign = 1;
+  for (Index t = 0; t < steps; ++t) {
+    run.observations(t) = random.uniform() < 0.3 ? -1 : 1;
+    run.labels(t) = sign *= run.observations(t);
+  }
+  return run;
+}
+
+}  // namespace
+
+TEST_CASE("gated gradients match finite differences") {
+  const ps::GatedOptions options = GENERATE(
+      ps::GatedOptions{.units = 16, .products = 16, .combiner_units = {16}},
+      ps::GatedOptions{
+          .units = 32, .encoder_units = 16, .combiner_units = {16, 32}, .dropout = 0.2, .input_dropout = 0.2},
+      ps::GatedOptions{.units = 16,
+                       .products = 0,
+                       .encoder_units = 32,
+                       .keep_inputs = false,
+                       .backward_reads_forward = false});
+  const Index classes = GENERATE(0, 2);
+  SmallProblem problem(options, {0, classes, classes / 2});
+  const ps::detail::Parameters parameters(problem.network.layers());
+  ps::detail::Backpropagation backpropagation(parameters);
+  problem.run(backpropagation);
+  const Eigen::MatrixXf gradient = backpropagation.gradient();
+
+  ps::Random random(1);
+  for (Index i = 0; i < parameters.count(); ++i) {
+    Eigen::MatrixXf& values = parameters.layer(i).parameters();
+    const Eigen::MatrixXf original = values;
+    const Eigen::MatrixXf own = parameters.part(gradient, i);
+    // Along the gradient itself, and along random directions.
+    for (int trial = 0; trial < 4; ++trial) {
+      Eigen::MatrixXf direction = trial == 0 ? own : random.normal(own.rows(), own.cols()).cast<float>();
+      direction.normalize();
+      constexpr float step = 0.02F;
+      values = original + step * direction;
+      const double above = problem.loss(backpropagation);
+      values = original - step * direction;
+      const double below = problem.loss(backpropagation);
+      values = original;
+      CAPTURE(i, trial, classes, options.encoder_units);
+      CHECK(own.norm() > 0.01);
+      CHECK((above - below) / (2 * step) ==
+            Approx(own.cwiseProduct(direction).sum()).margin(1e-3 * own.norm() + 3e-4));
+    }
+  }
+}
+
+TEST_CASE("training and inference compute the same network") {
+  SmallProblem problem({.encoder_units = 16}, {});
+  const ps::detail::Parameters parameters(problem.network.layers());
+  ps::detail::Backpropagation backpropagation(parameters);
+  const auto losses = problem.run(backpropagation);
+  const ps::GatedSmoother smoother = problem.network.smoother();
+  const ps::Batch batch{problem.packing, problem.inputs};
+  for (const auto head : {ps::detail::combiner_head, ps::detail::causal_head}) {
+    const Matrix errors = problem.targets.values[head] -
+                          ps::evaluation_of(smoother)(
+                              batch, head == ps::detail::causal_head ? ps::Pass::causal : ps::Pass::smoothed);
+    CHECK(losses[head].total ==
+          Approx(errors.array().isNaN().select(0, errors).squaredNorm() / 2).epsilon(1e-5));
+  }
+}
+
+TEST_CASE("SOAP's basis converges to the eigenvectors") {
+  ps::Random random(2);
+  Eigen::MatrixXf gradients = Eigen::MatrixXf::Zero(16, 40);
+  gradients.topRows(5) = (random.normal(5, 5) * random.normal(5, 40)).cast<float>();
+  ps::detail::Eigenbasis basis(5, 256);
+  basis.observe(gradients, 0);
+  for (int i = 0; i < 200; ++i) {
+    basis.refresh();
+  }
+  const Matrix own = gradients.topRows(5).cast<double>();
+  const Matrix expected = ps::spectrum(own * own.transpose()).vectors;
+  const Matrix overlaps = expected.transpose() * basis.vectors().topRows(5).cast<double>();
+  CHECK((overlaps.cwiseAbs() - Matrix::Identity(5, 5)).norm() < 1e-3);
+}
+
+TEST_CASE("a gated smoother learns a state that is not linear in its inputs") {
+  ps::Random random(4);
+  ps::Dataset<ps::Values> logs;
+  for (int i = 0; i < 200; ++i) {
+    const ps::Steps run = parity(12, random);
+    logs.add(run.observations, run.labels);
+  }
+  const ps::GatedSmach trainer({.units = 16,
+                                .products = 16,
+                                .combiner_units = {16},
+                                .crops = 16,
+                                .doublings = 0,
+                                .schedule = {.updates = 300}});
+  const auto model = ps::from_bytes<ps::GatedSmach::Model<ps::Values>>(ps::to_bytes(trainer.fit(logs)));
+  const ps::Steps run = parity(12, random);
+  CHECK((model.smooth(run.observations) - run.labels).cwiseAbs().maxCoeff() < 0.2);
+  CHECK((model.filter(run.observations) - run.labels).cwiseAbs().maxCoeff() < 0.2);
+}
+
+TEST_CASE("a gated smoother refuses impossible settings") {
+  CHECK_THROWS_WITH(ps::GatedSmach({.units = 0}), mentions("units"));
+  CHECK_THROWS_WITH(ps::GatedSmach({.dropout = 1}), mentions("dropout"));
+}
