@@ -30,7 +30,8 @@ class Blender {
       Index chosen = -1;
       double least = loss(blended) - margin;
       for (Index i = 0; i < count; ++i) {
-        if (const double candidate = loss(mixed(blended, i)); shares.col(i).isZero(0) && candidate < least) {
+        if (const double candidate = loss(mixed(blended, i));
+            shares.col(i).isZero(0) && candidate < least && best_share(blended, i).maxCoeff() > least_share) {
           chosen = i;
           least = candidate;
         }
@@ -49,6 +50,7 @@ class Blender {
  private:
   /// In the logarithm of the squared error.
   static constexpr double margin = 0.015;
+  static constexpr double least_share = 0.15;
 
   [[nodiscard]] Eigen::ArrayXd pooled(const Vector& rows) const {
     return by_row_ ? Eigen::ArrayXd(rows) : Eigen::ArrayXd::Constant(rows.size(), rows.sum());

@@ -134,7 +134,7 @@ class GatedRung {
 
   void lengthen(Network& network, RungSummary& summary, const Monitor& monitor) {
     network.options.schedule.updates = plan_.further_updates;
-    network.options.schedule.weight_decay *= plan_.long_wd;
+
     TrainedGated longer = train(network, corpus_, &smoother_of(network), monitor);
     if (least(longer.rounds.front()) < 1.02 * least(summary.rounds.back())) {
       candidates_.replace(network.rung, std::move(longer.estimator));

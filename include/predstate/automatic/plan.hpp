@@ -35,7 +35,6 @@ struct GatedPlan {
   Index members = 1;
   /// The updates of a last course on all steps, as a share of the earlier ones.
   double polish = 0;
-  double long_wd = 1;
 };
 
 struct Plan {
@@ -63,9 +62,13 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
   const auto labelled = static_cast<double>(corpus.labelled_steps());
   GatedOptions network;
   if (has_tags) {
+    network.products = 16;
+    network.encoder_units = 32;
+    network.backward_reads_forward = false;
+    network.schedule.updates = 500;
     network.predicted_leads = {0, 1, 2};
   }
-  if (inputs >= 24) {
+  if (inputs >= (has_tags ? 48 : 24)) {
     network.encoder_units = 64;
     network.keep_inputs = false;
   }
