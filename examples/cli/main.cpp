@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "predstate/core/limits.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -19,16 +20,38 @@ CLI::Option* add_columns(CLI::App& verb, const char* name, Names& columns, const
   return add_repeated(verb, name, columns, "A,B", help)->delimiter(',');
 }
 
+CLI::Option* add_count(CLI::App& verb, const char* name, auto& count, int least, int most, const char* help) {
+  return verb.add_option(name, count, help)->check(CLI::Range(least, most).description(""))->type_name("N");
+}
+
+CLI::Option* add_choice(CLI::App& verb, const char* name, std::string& choice, const Names& choices) {
+  std::string help;
+  for (const std::string& each : choices) {
+    help += (help.empty() ? "One of " : ", ") + each;
+  }
+  return verb.add_option(name, choice, help)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name("NAME");
+}
+
+void add_seed(CLI::App& verb, std::uint64_t& seed) {
+  verb.add_option("--seed", seed, "Seed of all random choices")->type_name("N")->capture_default_str();
+}
+
+void add_file(CLI::App& verb, const char* name, auto& paths, const char* help) {
+  verb.add_option(name, paths, help)->required()->type_name("FILE");
+}
+
 void add_threads(CLI::App& verb, int& threads) {
-  verb.add_option("--threads", threads, "Threads to use (default: all); the result is the same")
-      ->check(CLI::Range(1, 1024));
+  add_count(verb, "--threads", threads, 1, 1024, "Threads to use (default: all); the result is the same");
 }
 
 void add_model_options(CLI::App& verb, FitRequest& request) {
   ColumnChoice& columns = request.columns;
-  add_columns(verb, "--label", columns.labels, "The columns to learn to estimate");
+  add_columns(verb, "--label", columns.labels,
+              "The ground truth columns, which the model learns to estimate");
   add_columns(verb, "--inputs", columns.inputs,
-              "The sensor columns (default: all but row numbers and clocks)");
+              "The sensor columns (default: all others but row numbers and clocks)");
   add_columns(verb, "--ignore", columns.ignore, "Columns that are not inputs");
   add_columns(verb, "--categorical", columns.categorical, "Inputs that hold categories, such as a gear");
   add_columns(verb, "--angle", request.angles, "Labels or inputs that are angles in radians");
@@ -38,28 +61,28 @@ void add_model_options(CLI::App& verb, FitRequest& request) {
       ->type_name("COLUMN");
   verb.add_flag("--tags", request.tags, "The label's numbers are tags, not values");
   verb.add_flag("--start", request.start, "Learn to use a known label at the start of a sequence");
-  verb.add_option("--forecast", request.forecast, "Also learn the labels up to this many steps ahead")
-      ->check(CLI::Range(0, 1000));
-  verb.add_option("--method", request.method, "What to train")
-      ->check(CLI::IsMember(method_choices()))
-      ->capture_default_str();
+  add_count(verb, "--forecast", request.forecast, 0, max_forecast,
+            "Also learn the labels up to N steps ahead");
+  add_choice(verb, "--method", request.method, method_choices())->capture_default_str();
 }
 
 void add_fit(CLI::App& app, FitRequest& request) {
   CLI::App& verb = *app.add_subcommand("fit", "Learn a model from logs that have ground truth");
-  verb.add_option("logs", request.logs, "CSV files")->required();
+  verb.footer(
+      "Example: predstate fit run1.csv run2.csv --label x,y -o robot.model\n"
+      "Ctrl-C keeps the best model so far. Under mpirun, the ranks share the files.");
+  add_file(verb, "logs", request.logs, "CSV files: a header, then one row for each step");
   verb.add_option("-o,--output", request.output, "The model to write")->required()->type_name("MODEL");
   add_model_options(verb, request);
-  add_repeated(verb, "--missing", request.columns.missing, "VALUE", "Also means no reading, such as -200");
+  add_repeated(verb, "--missing", request.columns.missing, "VALUE",
+               "A number or word that means no reading, such as -200");
   add_repeated(verb, "--class-weight", request.class_weights, "TAG=WEIGHT",
                "How much a tag counts (default: 1)");
   verb.add_option("--continue", request.earlier_model, "Train this model further, on the same columns")
       ->type_name("MODEL");
-  verb.add_option("--effort", request.effort, "How long to train")
-      ->check(CLI::IsMember(effort_choices()))
-      ->capture_default_str();
+  add_choice(verb, "--effort", request.effort, effort_choices())->capture_default_str();
   add_threads(verb, request.threads);
-  verb.add_option("--seed", request.seed, "Seed of all random choices")->capture_default_str();
+  add_seed(verb, request.seed);
   verb.callback([&] {
     for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--time",
                               "--tags", "--start", "--forecast"}) {
@@ -76,15 +99,16 @@ void add_fit(CLI::App& app, FitRequest& request) {
 
 CLI::App& add_estimator(CLI::App& app, const char* name, const char* help, EstimateRequest& request) {
   CLI::App& verb = *app.add_subcommand(name, help);
-  verb.add_option("model", request.model, "A model that fit wrote")->required();
-  verb.add_option("logs", request.logs, "CSV files; - is standard input")->required();
+  add_file(verb, "model", request.model, "A model that fit wrote");
+  add_file(verb, "logs", request.logs, "CSV files; - is standard input");
   verb.add_option("-o,--output", request.output, "The file to write (default: standard output)")
       ->type_name("FILE");
   verb.add_option("--sequence", request.sequence, "The column that names each run (default: as in training)")
       ->type_name("COLUMN");
   add_repeated(verb, "--missing", request.missing, "VALUE",
-               "Also means no reading, beside those of training");
-  verb.add_flag("--start", request.start, "Read the label in the first row of each sequence");
+               "A number or word that means no reading, beside those of training");
+  verb.add_flag("--start", request.start,
+                "Read each sequence's first label, for a model fitted with --start");
   add_threads(verb, request.threads);
   return verb;
 }
@@ -95,11 +119,10 @@ void add_estimators(CLI::App& app, EstimateRequest& request) {
   CLI::App& evaluate = add_estimator(app, "evaluate", "Compare estimates with ground truth", request);
   for (CLI::App* verb : {&smooth, &filter}) {
     verb->add_flag("--uncertainty", request.uncertainty,
-                   "Add deviations and 90% intervals, or probabilities");
+                   "Add standard deviations and 90% intervals, or probabilities");
   }
   for (CLI::App* verb : {&filter, &evaluate}) {
-    verb->add_option("--lag", request.lag, "Estimate each row when this many more have arrived")
-        ->check(CLI::Range(0, 100'000))
+    add_count(*verb, "--lag", request.lag, 0, 100'000, "Estimate each row when N more have arrived")
         ->each([&request](const std::string&) { request.causal = true; });
   }
   evaluate.add_flag("--filter", request.causal, "Score the filter instead of the smoother");
@@ -116,22 +139,29 @@ void add_estimators(CLI::App& app, EstimateRequest& request) {
 
 void add_info(CLI::App& app, std::string& model) {
   CLI::App& verb = *app.add_subcommand("info", "Describe a model");
-  verb.add_option("model", model, "A model that fit wrote")->required();
+  add_file(verb, "model", model, "A model that fit wrote");
   verb.callback([&model] { run_info(model); });
 }
 
 void add_simulate(CLI::App& app, SimulateRequest& request) {
   CLI::App& verb = *app.add_subcommand("simulate", "Write the log of a simulated system, with ground truth");
-  const CLI::Range count(1, 100'000'000);
-  verb.add_option("system", request.system, "What to simulate")
-      ->required()
-      ->check(CLI::IsMember(system_choices()));
+  add_choice(verb, "system", request.system, system_choices())->required();
   verb.add_option("-o,--output", request.output, "The log to write (default: standard output)")
       ->type_name("FILE");
-  verb.add_option("--sequences", request.sequences, "Runs")->check(count)->capture_default_str();
-  verb.add_option("--steps", request.steps, "Steps in each run")->check(count)->capture_default_str();
-  verb.add_option("--seed", request.seed, "Seed of the noise")->capture_default_str();
+  add_count(verb, "--sequences", request.sequences, 1, 100'000'000, "Runs")->capture_default_str();
+  add_count(verb, "--steps", request.steps, 1, 100'000'000, "Steps in each run")->capture_default_str();
+  add_seed(verb, request.seed);
   verb.callback([&request] { run_simulate(request); });
+}
+
+std::string explain(const CLI::App* app, const CLI::Error& problem) {
+  const auto verbs = app->get_subcommands();
+  if (!verbs.empty()) {
+    return std::string("predstate: ") + problem.what() + "\nSee predstate " + verbs.front()->get_name() +
+           " --help\n";
+  }
+  const Names words = app->remaining();
+  return (words.empty() ? "" : "predstate: there is no subcommand " + words.front() + "\n") + app->help();
 }
 
 int run(int argc, char** argv) {
@@ -142,10 +172,16 @@ int run(int argc, char** argv) {
   CLI::App app("Learns filters, smoothers and taggers from sensor logs that have ground truth.", "predstate");
   app.set_version_flag("--version", PREDSTATE_VERSION);
   app.require_subcommand(1);
+  app.failure_message(explain);
   add_fit(app, fit);
   add_estimators(app, estimate);
   add_info(app, model);
   add_simulate(app, simulate);
+  app.footer(
+      "To try it:\n"
+      "  predstate simulate tracker -o log.csv\n"
+      "  predstate fit log.csv --label x,y -o tracker.model\n"
+      "  predstate smooth tracker.model log.csv -o smoothed.csv");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& problem) {

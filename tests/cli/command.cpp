@@ -161,6 +161,8 @@ TEST_CASE("bad input is refused and damages nothing") {
       {"smooth model test.csv --sequence run", "no column \"run\""},
       {"smooth model absent.csv", "absent.csv"},
       {"smooth test.csv model", "test.csv: not a predstate model"},
+      {"train train.csv", "there is no subcommand train"},
+      {"smooth model", "See predstate smooth --help"},
       {"info cut", "cut short"},
   };
   for (const auto& [arguments, message] : cases) {

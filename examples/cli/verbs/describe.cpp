@@ -29,7 +29,8 @@ std::string describe_training(const AnyModel& model) {
   const Summary& summary = model.summary();
   const bool has_tags = model.kind() == LabelKind::tags;
   const auto error = has_tags ? percent : short_number;
-  TextRows rows{{"method", "smoothed", "share", "filtered", "share"}};
+  const char* measure = model.label_rows() > 1 ? " (RMS over all labels):\n" : " (RMS):\n";
+  TextRows rows{{"method", "smoothed", "weight", "filtered", "weight"}};
   for (const RungSummary& rung : summary.rungs) {
     rows.push_back({rung.name, error(rung.error), percent(rung.weight), error(rung.causal_error),
                     percent(rung.causal_weight)});
@@ -41,7 +42,7 @@ std::string describe_training(const AnyModel& model) {
                      summary.held_out_steps > 0
                          ? concatenate("Validation error on ", summary.held_out_steps, " held-out steps")
                          : "Too few labels to hold any out. Training error",
-                     has_tags ? " (wrong tags):\n" : " (RMS):\n", align(rows));
+                     has_tags ? " (wrong tags):\n" : measure, align(rows));
 }
 
 void run_info(const std::string& model_path) {

@@ -12,8 +12,6 @@
 
 namespace predstate {
 
-inline constexpr Index max_forecast = 100;
-
 /// What every trainer's `fit` takes.
 struct TrainingOptions {
   CorpusOptions corpus{};
