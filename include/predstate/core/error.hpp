@@ -3,6 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 namespace predstate {
 
@@ -28,7 +29,8 @@ template <class... Parts>
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) [[unlikely]] {
-    fail(parts...);
+    // Literals of all lengths then share one instantiation.
+    fail<std::decay_t<const Parts>...>(parts...);
   }
 }
 

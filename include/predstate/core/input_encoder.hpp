@@ -158,9 +158,11 @@ struct InputEncoder {
   bool standardise(Input observations, Memory& memory, Output& inputs, Output& gaps) const {
     bool has_gaps = false;
     bool needs_filling = false;
-    gaps.setZero();
-    inputs.bottomRows(inputs.rows() - readings()).setZero();
+    if (inputs.rows() > readings()) {
+      inputs.bottomRows(inputs.rows() - readings()).setZero();
+    }
     for (Index t = 0; t < observations.cols(); ++t) {
+      gaps(0, t) = 0;
       Index row = readings();
       for (Index c = 0; c < readings(); ++c) {
         const Channel& channel = channels[c];
