@@ -68,7 +68,9 @@ class BatchEstimation {
   }
 
  private:
-  static constexpr Index chunk = 16'384;
+  /// A longer sequence is smoothed in chunks, which are short enough to stay in the cache.
+  static constexpr Index longest_whole = 16'384;
+  static constexpr Index short_chunk = 2048;
 
   [[nodiscard]] Index length(Index sequence) const { return sequences_[sequence].cols(); }
 
@@ -77,7 +79,7 @@ class BatchEstimation {
     std::vector<std::span<const Index>> groups;
     while (!order.empty()) {
       const Index longest = length(order.front());
-      const Index lanes = longest > chunk ? 1 : std::clamp<Index>(512 / longest * 4, 4, 64);
+      const Index lanes = longest > longest_whole ? 1 : std::clamp<Index>(512 / longest * 4, 4, 64);
       groups.push_back(order.first(std::min<std::size_t>(lanes, order.size())));
       order = order.subspan(groups.back().size());
     }
@@ -122,6 +124,7 @@ class BatchEstimation {
   /// last to first. The result is that of one pass, without a state for every step in memory.
   void estimate_in_chunks(Index sequence, Scratch& scratch, const Executor& executor) {
     const Index steps = length(sequence);
+    const Index chunk = query_.pass == Pass::smoothed && steps <= longest_whole ? steps : short_chunk;
     Temporary inputs(scratch, model_.input_rows(), steps);
     Temporary gaps(scratch, 1, steps);
     encode(sequence, inputs, gaps, scratch);

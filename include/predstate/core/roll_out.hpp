@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "predstate/core/concepts.hpp"
 #include "predstate/core/packing.hpp"
@@ -26,16 +27,23 @@ struct Sweep {
   Carry carry{};
 };
 
-/// The one roll-out: writes each column's state into `messages`. `start(first observations, states)` gives
-/// the states before the first step.
-template <Filter F, class Start>
-void roll_out(const F& filter, const Sweep& sweep, InputOf<typename F::Scalar> inputs,
-              OutputOf<typename F::Scalar> messages, Scratch& scratch, const Start& start) {
-  using Scalar = typename F::Scalar;
-  using Read = detail::Strided<const Scalar>;
-  using Written = detail::Strided<Scalar>;
+namespace detail {
+
+/// A filter as the roll-out sees it, so that the roll-out is compiled once for each number type.
+template <class Scalar>
+struct FilterCalls {
+  Index state_size;
+  std::function<void(InputOf<Scalar>, OutputOf<Scalar>&)> start;
+  std::function<void(Index, InputOf<Scalar>, InputOf<Scalar>, OutputOf<Scalar>&)> step;
+};
+
+template <class Scalar>
+void run_steps(const FilterCalls<Scalar>& filter, const Sweep& sweep, InputOf<Scalar> inputs,
+               OutputOf<Scalar>& messages, Scratch& scratch) {
+  using Read = Strided<const Scalar>;
+  using Written = Strided<Scalar>;
   const Packing& packing = sweep.packing;
-  const Index size = filter.state_size();
+  const Index size = filter.state_size;
   const Index rows = inputs.rows();
   const Read all_inputs{inputs.data(), inputs.outerStride()};
   const Written all_messages{messages.data(), messages.outerStride()};
@@ -62,11 +70,12 @@ void roll_out(const F& filter, const Sweep& sweep, InputOf<typename F::Scalar> i
     if (t == 0 && sweep.carry.steps > 0) {
       std::copy_n(sweep.carry.state, size, now.data);
     } else if (t == 0) {
-      start(observations, now.view(size, active));
+      OutputOf<Scalar> states = now.view(size, active);
+      filter.start(observations, states);
     }
     const Written next = place(t + 1, active);
-    filter.step(sweep.carry.steps + t, now.view(size, active), observations, next.view(size, active),
-                scratch);
+    OutputOf<Scalar> states = next.view(size, active);
+    filter.step(sweep.carry.steps + t, now.view(size, active), observations, states);
     const Written shown = delay == 0 ? now : next;
     const bool is_in_place = shown.data == all_messages.from(column(0, t)).data;
     for (Index lane = 0; !is_in_place && lane < active; ++lane) {
@@ -77,6 +86,21 @@ void roll_out(const F& filter, const Sweep& sweep, InputOf<typename F::Scalar> i
   if (sweep.carry.state != nullptr) {
     std::copy_n(now.data, size, sweep.carry.state);
   }
+}
+
+}  // namespace detail
+
+/// The one roll-out: writes each column's state into `messages`. `start(first observations, states)` gives
+/// the states before the first step.
+template <Filter F, class Start>
+void roll_out(const F& filter, const Sweep& sweep, InputOf<typename F::Scalar> inputs,
+              OutputOf<typename F::Scalar> messages, Scratch& scratch, const Start& start) {
+  using Scalar = typename F::Scalar;
+  const auto step = [&](Index t, InputOf<Scalar> states, InputOf<Scalar> observations,
+                        OutputOf<Scalar>& next) { filter.step(t, states, observations, next, scratch); };
+  // A `std::function` that holds a reference never allocates.
+  detail::run_steps<Scalar>({filter.state_size(), std::cref(start), std::cref(step)}, sweep, inputs, messages,
+                            scratch);
 }
 
 /// From the filter's own start state.

@@ -36,10 +36,20 @@ class PredictiveFilter {
   }
 
   void step(Index t, Input states, Input observations, Output next, Scratch& scratch) const {
-    Temporary both(scratch, state_size() + input_size(), states.cols());
-    copy_columns(states, both.topRows(state_size()));
-    copy_columns(observations, both.bottomRows(input_size()));
-    steps_[std::min(t, std::ssize(steps_) - 1)].apply(both, next, scratch);
+    const Predictor& predictor = steps_[std::min(t, std::ssize(steps_) - 1)];
+    const Index rows = state_size() + input_size();
+    // On a tape, the forward states already lie above the observations.
+    if (observations.data() == states.data() + state_size() &&
+        observations.outerStride() == states.outerStride()) {
+      predictor.apply(
+          detail::Strided<const double>{states.data(), states.outerStride()}.view(rows, states.cols()), next,
+          scratch);
+    } else {
+      Temporary both(scratch, rows, states.cols());
+      copy_columns(states, both.topRows(state_size()));
+      copy_columns(observations, both.bottomRows(input_size()));
+      predictor.apply(both, next, scratch);
+    }
     bound(next);
   }
 
