@@ -75,7 +75,7 @@ TEST_CASE("of few sequences, an eighth is held out in six blocks") {
   const std::vector<Index> held = held_out_numbers(numbered_logs(2, 4800));
   CHECK(std::ssize(held) == Approx(1200).margin(6));
   CHECK(count_blocks(held) == 6);
-  CHECK(held_out_numbers(numbered_logs(1, 15)).empty());
+  CHECK(held_out_numbers(numbered_logs(1, 63)).empty());
 }
 
 TEST_CASE("an eighth of the labels is held out wherever they lie") {

@@ -9,6 +9,7 @@
 #include "predstate/automatic/tree_rung.hpp"
 #include "predstate/features/bilinear.hpp"
 #include "predstate/features/random_fourier.hpp"
+#include "predstate/features/sketch.hpp"
 #include "predstate/learners/mapped.hpp"
 #include "predstate/smach/smach.hpp"
 #include "predstate/spectral/cfst.hpp"
@@ -109,17 +110,23 @@ class Climb {
     }
   }
 
-  void add_linear(const Monitor& monitor) { add_closed_form("linear", Ridge(), plan_.linear, monitor); }
+  void add_linear(const Monitor& monitor) {
+    if (corpus_.target_size() > largest_window) {
+      add_closed_form("linear", Ridge(), plan_.linear, monitor, Sketch());
+    } else {
+      add_closed_form("linear", Ridge(), plan_.linear, monitor);
+    }
+  }
 
   void add_bilinear(const Monitor& monitor) {
     add_closed_form("bilinear", Mapped{Bilinear{plan_.products}, Ridge()}, plan_.nonlinear, monitor);
   }
 
-  template <Learner L>
-  void add_closed_form(std::string name, const L& learner, const ClosedFormPlan& plan,
-                       const Monitor& monitor) {
-    auto [smoother, rounds] = Smach{Psim{learner, Identity(), plan.filters}, learner}.train(
-        corpus_.sample(plan.steps), options_.forecast, monitor);
+  template <Learner L, FeatureMap WindowMap = Identity>
+  void add_closed_form(std::string name, const L& learner, const ClosedFormPlan& plan, const Monitor& monitor,
+                       const WindowMap& window = {}) {
+    auto [smoother, rounds] = Smach{Psim{learner, window, plan.filters}, learner}.train(
+        corpus_.sample(plan.steps).with_enough_starts(), options_.forecast, monitor);
     candidates_.add({.name = std::move(name), .rounds = std::move(rounds)}, std::move(smoother));
   }
 

@@ -52,6 +52,9 @@ struct Plan {
 /// Inputs this wide, such as images, are mostly redundant, and need an encoder and dropout.
 inline constexpr Index wide_inputs = 96;
 
+/// With more targets the linear rung's state is a sketch of them, since its cost is cubic in the state.
+inline constexpr Index largest_window = 128;
+
 inline Index scaled(Index count, double factor) {
   return std::max<Index>(1, std::lround(static_cast<double>(count) * factor));
 }

@@ -76,8 +76,7 @@ class Corpus {
     // Both kinds are sampled, so that neither training nor validation comes out empty.
     std::vector<Segment> kept;
     for (const bool validates : {false, true}) {
-      const Corpus kind =
-          where([&](const Segment& s) { return (split().held_steps(s) > 0) == validates; });
+      const Corpus kind = where([&](const Segment& s) { return (split().held_steps(s) > 0) == validates; });
       const auto chosen =
           sample_segments(kind.segments(), divide_up(most * kind.steps(), steps()), random(3));
       kept.insert(kept.end(), chosen.begin(), chosen.end());
@@ -127,6 +126,19 @@ class Corpus {
     view.holds_out_ = false;
     view.show(segments());
     return view;
+  }
+
+  /// A few long sequences hardly show how one begins and ends, so short crops of them are added.
+  [[nodiscard]] Corpus with_enough_starts() const {
+    constexpr Index enough = 24;
+    constexpr Index length = 16;
+    Random generator = random(9);
+    std::vector<Segment> parts = segments();
+    for (const Segment& crop :
+         draw_crops(std::min(enough - std::ssize(parts), steps() / (8 * length)), length, generator)) {
+      parts.push_back(crop);
+    }
+    return showing(std::move(parts));
   }
 
   /// The inputs are followed by the channels' innovations.

@@ -11,7 +11,8 @@
 namespace predstate {
 
 /// The one validation split. An eighth of the labelled steps is held out: whole sequences where there are
-/// many, else six contiguous blocks, since neighbouring steps are not independent.
+/// many, else six contiguous blocks, since neighbouring steps are not independent. Of fewer than 64 none is
+/// held out: a choice made on so few would be worse than a default.
 class Split {
  public:
   /// Holds nothing out.
@@ -24,7 +25,6 @@ class Split {
   /// `labelled` counts each segment's labelled steps.
   Split(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find,
         Random random) {
-    constexpr double fewest_steps = 16;
     const double total = labelled.sum();
     if (total < fewest_steps) {
       return;
@@ -71,6 +71,7 @@ class Split {
  private:
   using Range = std::pair<Index, Index>;
   static constexpr Index parts = 8;
+  static constexpr double fewest_steps = 64;
 
   void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find) {
     const double total = labelled.sum();
@@ -83,7 +84,7 @@ class Split {
       }
       return segments[i].position + find(segments[i], static_cast<Index>(remaining));
     };
-    const Index blocks = std::clamp<Index>(static_cast<Index>(total) / 64, 1, 6);
+    const Index blocks = std::min<Index>(static_cast<Index>(total / fewest_steps), 6);
     for (Index block = 0; block < blocks; ++block) {
       const auto share = [&](Index part) {
         return static_cast<double>(block * parts + part) / static_cast<double>(blocks * parts);
