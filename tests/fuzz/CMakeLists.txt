@@ -16,6 +16,8 @@ function(predstate_add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE predstate_program)
 endfunction()
 
+predstate_add_fuzzer(model_loader)
+
 if(TARGET predstate_logs)
   # The reader is compiled again, with coverage counters.
   get_target_property(reader_sources predstate_logs SOURCES)
