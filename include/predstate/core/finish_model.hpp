@@ -46,8 +46,7 @@ inline Corpus prepare(const SequenceSource& source, const TrainingOptions& optio
           " steps; it must be from 0 to ", max_forecast);
   Corpus corpus(source, options.corpus, known);
   detail::tag_weights(corpus.encoding().labels, options.class_weights);
-  const auto reaches = [&](const Segment& segment) { return segment.length > options.forecast; };
-  require(std::any_of(corpus.segments().begin(), corpus.segments().end(), reaches),
+  require(longest_length(corpus.segments()) > options.forecast,
           "no sequence is long enough to learn a forecast of ", options.forecast, " steps");
   return corpus;
 }

@@ -28,6 +28,14 @@ inline Index total_steps(const std::vector<Segment>& segments) {
   return steps;
 }
 
+inline Index longest_length(const std::vector<Segment>& segments) {
+  Index longest = 0;
+  for (const Segment& segment : segments) {
+    longest = std::max(longest, segment.length);
+  }
+  return longest;
+}
+
 /// Cuts each segment into pieces of nearly equal length.
 inline std::vector<Segment> cut_up(const std::vector<Segment>& segments, Index longest) {
   std::vector<Segment> pieces;

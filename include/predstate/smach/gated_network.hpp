@@ -44,12 +44,16 @@ struct GatedNetwork {
 
 /// `labels` is the layout of one step's targets, which have `target_size` rows.
 inline GatedNetwork random_network(const GatedOptions& options, Index inputs, Index target_size,
-                                   const Layout& labels, Index leads, Random random) {
+                                   const Layout& labels, Index leads, Random random,
+                                   Index longest_memory = max_rows) {
   GatedNetwork network{{random_layer(round_up(options.encoder_units, unit_block), inputs, 0.8, random),
                         options.keep_inputs || options.encoder_units == 0}};
   GatedSmoother::Filters& filters = network.filters;
-  const Index memory = std::max<Index>(
-      options.doublings > 0 ? options.crop_length << (options.doublings - 1) : options.crop_length / 4, 2);
+  const Index memory =
+      std::max<Index>(std::min(options.doublings > 0 ? options.crop_length << (options.doublings - 1)
+                                                     : options.crop_length / 4,
+                               longest_memory),
+                      2);
   const auto filter = [&](Index rows) {
     return random_gated_filter(rows, options.units, options.products, memory, random);
   };

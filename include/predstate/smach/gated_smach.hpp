@@ -92,8 +92,10 @@ class GatedTraining {
   [[nodiscard]] GatedNetwork first_network() const {
     GatedOptions sizes = options_;
     sizes.units = start_.earlier ? start_.earlier->forward_size() : sizes.units;
-    GatedNetwork network = random_network(sizes, corpus_.input_size(), corpus_.target_size(),
-                                          corpus_.layout(0), std::ssize(leads_), random_.fork(0));
+    // A unit that never settles within a training sequence would drift on a longer one.
+    GatedNetwork network =
+        random_network(sizes, corpus_.input_size(), corpus_.target_size(), corpus_.layout(0),
+                       std::ssize(leads_), random_.fork(0), longest_length(corpus_.segments()) / 4);
     if (const GatedSmoother* earlier = start_.earlier) {
       network.front = earlier->front();
       network.filters = earlier->filters();

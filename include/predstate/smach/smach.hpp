@@ -88,9 +88,12 @@ class Smach {
       Rows rows{tape.topRows(filters.causal_rows()), tape.bottomRows(filters.backward.state_size()),
                 batch.held_out};
       // Near the end the backward states still show their own start.
-      keep_steps(batch.packing, Direction::backward,
-                 std::min<Index>(batch.packing.length(batch.packing.lanes() - 1) / 4, 32),
-                 batch.packing.steps(), rows);
+      const Packing& packing = batch.packing;
+      for (Index lane = 0; lane < packing.lanes(); ++lane) {
+        for (Index t = 0; t < std::min<Index>(packing.length(lane) / 4, 32); ++t) {
+          rows.targets(0, packing.column(lane, t, Direction::backward)) = missing;
+        }
+      }
       return rows;
     };
     return learn(Ridge(), corpus, lesson, {});

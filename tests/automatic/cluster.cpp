@@ -1,0 +1,65 @@
+#include "common.hpp"
+#include "support/thread_cluster.hpp"
+
+namespace {
+
+/// Shares out the sequences, with none for rank 2.
+template <ps::LabelPolicy Policy>
+class RankShare final : public ps::Source<Policy> {
+ public:
+  RankShare(const ps::Source<Policy>& all, Index rank) : all_(all), rank_(rank) {}
+
+  [[nodiscard]] const ps::Schema& schema() const override { return all_.schema(); }
+  [[nodiscard]] const std::vector<std::string>& tag_names() const override { return all_.tag_names(); }
+  [[nodiscard]] Index observation_rows() const override { return all_.observation_rows(); }
+  [[nodiscard]] Index label_rows() const override { return all_.label_rows(); }
+  [[nodiscard]] Index size() const override { return all_.size(); }
+  [[nodiscard]] Index length(Index sequence) const override { return all_.length(sequence); }
+  [[nodiscard]] bool holds(Index sequence) const override { return sequence % 2 == rank_; }
+  [[nodiscard]] ps::Steps read(Index sequence, Index first, Index count) const override {
+    ps::require(holds(sequence), "rank ", rank_, " read sequence ", sequence, ", which it does not hold");
+    return all_.read(sequence, first, count);
+  }
+
+ private:
+  const ps::Source<Policy>& all_;
+  Index rank_;
+};
+
+/// Also checks that all ranks end with the same model.
+template <ps::LabelPolicy Policy>
+ps::Model<Policy> fit_on_ranks(const ps::Source<Policy>& logs, Method method, Index ranks) {
+  std::vector<std::string> files(ranks);
+  run_on_ranks(ranks, [&](const ps::Cluster& cluster) {
+    files[cluster.rank()] = ps::to_bytes(
+        fit_quickly(RankShare<Policy>(logs, cluster.rank()), method, {.threads = 2, .cluster = &cluster}));
+  });
+  CHECK(std::count(files.begin(), files.end(), files.front()) == ranks);
+  return ps::from_bytes<ps::Model<Policy>>(files.front());
+}
+
+}  // namespace
+
+TEST_CASE("a cluster gives the closed-form model of one process", "[threads]") {
+  FOR_METHODS(method, Method::linear, Method::bilinear);
+  const Index ranks = GENERATE(2, 3);
+  CAPTURE(ranks);
+  // Few sequences are split by blocks, and many by sequence.
+  const Index sequences = ranks == 2 ? 5 : 40;
+  const Matrix observations = gappy_observations(60);
+  const auto compare = [&](const auto& logs, const Matrix& seen) {
+    CHECK(largest_difference(all_of(fit_on_ranks(logs, method, ranks).estimate(seen, {.uncertainty = true})),
+                             all_of(fit_quickly(logs, method).estimate(seen, {.uncertainty = true}))) < 1e-5);
+  };
+  compare(dataset_of(simulate_logs(oscillator(), sequences, 1000 / sequences, 1)), observations);
+  compare(tagged_dataset(switching_logs({0.5, 0.5}, 1, sequences, 1000 / sequences, 1), {"a", "b"}),
+          observations.topRows(1));
+}
+
+TEST_CASE("a cluster trains every other method to the usual accuracy", "[slow]") {
+  FOR_METHODS(method, Method::kernel, Method::gated, Method::trees);
+  const auto logs = dataset_of(simulate_logs(oscillator(), 40, 100, 1));
+  CHECK(error_of(smoothing(fit_on_ranks(logs, method, 3)), test_logs()) /
+            error_of(optimal_smoothing, test_logs()) <
+        allowance(method));
+}

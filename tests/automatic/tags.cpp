@@ -1,0 +1,97 @@
+#include "common.hpp"
+
+namespace {
+
+/// In sorted order, so that a model's numbers are those of the simulation.
+const std::vector<std::string> odd_names{"010", "10", "Zürich"};
+
+double share_wrong(const TagModel& model, const Logs& logs) {
+  return (errors_of(smoothing(model), logs).array() != 0).cast<double>().mean();
+}
+
+/// The share of the steps with this tag that get it.
+double recall(const TagModel& model, const Logs& logs, double tag) {
+  double found = 0;
+  double present = 0;
+  for (const auto& [observations, tags] : logs) {
+    found += (tags.array() == tag && model.estimate(observations).values.array() == tag).cast<double>().sum();
+    present += (tags.array() == tag).cast<double>().sum();
+  }
+  return found / present;
+}
+
+/// The mean distance between the chosen tag's probability and how often it is right, over five ranges.
+double calibration_error(const TagModel& model, ps::Pass pass, const Logs& logs) {
+  Vector excess = Vector::Zero(5);
+  double steps = 0;
+  for (const auto& [observations, tags] : logs) {
+    const ps::Estimates estimates = model.estimate(observations, {.pass = pass, .uncertainty = true});
+    CHECK(estimates.probabilities.colwise().sum().isOnes(1e-12));
+    for (Index t = 0; t < tags.cols(); ++t, ++steps) {
+      const double stated = estimates.probabilities(estimates.tag(t), t);
+      excess(static_cast<Index>(4.999 * stated)) += stated - (estimates.values(t) == tags(t) ? 1 : 0);
+    }
+  }
+  return excess.cwiseAbs().sum() / steps;
+}
+
+}  // namespace
+
+TEST_CASE("tags are smoothed and come back as written", "[slow]") {
+  FOR_EACH_TAG_METHOD(method);
+  const std::vector<double> shares{0.4, 0.3, 0.3};
+  const TagModel model =
+      fit_quickly(tagged_dataset(switching_logs(shares, 0.8, 100, 100, 1), odd_names), method);
+  const Logs logs = switching_logs(shares, 0.8, 20, 400, 2);
+  CHECK(model.tag_names() == odd_names);
+  CHECK(model.smooth(Matrix::Constant(1, 9, 2))[4] == "Zürich");
+  CHECK(model.filter(Matrix::Constant(1, 9, 0))[8] == "010");
+  // A step's own reading gives 34% wrong tags. No linear score can be highest for the tag in the middle.
+  CHECK(share_wrong(model, logs) < (method == Method::linear ? 0.35 : 0.19));
+}
+
+TEST_CASE("tags have calibrated probabilities", "[slow]") {
+  FOR_EACH_TAG_METHOD(method);
+  const std::vector<double> shares{0.6, 0.4};
+  const TagModel model =
+      fit_quickly(tagged_dataset(switching_logs(shares, 1, 100, 100, 1), {"a", "b"}), method);
+  for (const ps::Pass pass : {ps::Pass::smoothed, ps::Pass::causal}) {
+    CHECK(calibration_error(model, pass, switching_logs(shares, 1, 20, 400, 2)) < 0.04);
+  }
+}
+
+TEST_CASE("one tag in all, and a tag only among the held-out steps, train") {
+  FOR_EACH_TAG_METHOD(method);
+  Logs logs = switching_logs({1}, 1, 1, 100, 1);
+  const TagModel single = fit_quickly(tagged_dataset(logs, {"only"}), method);
+  CHECK(single.smooth(Matrix::Zero(1, 2)) == std::vector<std::string>(2, "only"));
+  CHECK(single.estimate(Matrix::Zero(1, 2), {.uncertainty = true}).probabilities.isOnes(0));
+  CHECK(single.summary().error == 0);
+
+  // So few steps have one held-out block, which begins in their middle.
+  logs[0].labels(55) = 1;
+  const TagModel model = fit_quickly(tagged_dataset(logs, {"common", "rare"}), method);
+  CHECK(model.summary().error == Approx(1.0 / static_cast<double>(model.summary().held_out_steps)));
+  CHECK(model.estimate(logs[0].observations, {.uncertainty = true}).probabilities.allFinite());
+}
+
+TEST_CASE("class weights trade errors for the recall of a rare tag", "[slow]") {
+  FOR_EACH_TAG_METHOD(method);
+  const auto training = tagged_dataset(switching_logs({0.99, 0.01}, 1, 100, 100, 1), {"common", "rare"});
+  const TagModel plain = fit_quickly(training, method);
+  const TagModel weighted = fit_quickly(training, method, {.class_weights = {{"rare", 100}}});
+  const Logs logs = switching_logs({0.99, 0.01}, 1, 20, 2000, 2);
+  CHECK(recall(weighted, logs, 1) > std::max(0.6, recall(plain, logs, 1) + 0.1));
+  CHECK(share_wrong(weighted, logs) > share_wrong(plain, logs));
+  CHECK(recall(weighted, logs, 0) > 0.5);
+}
+
+TEST_CASE("a model is not trained further on tags that it does not know") {
+  const Logs logs = switching_logs({0.5, 0.5}, 0.3, 3, 100, 1);
+  const TagModel model = fit_quickly(tagged_dataset(logs, {"a", "b"}), Method::linear);
+  CHECK_THROWS_WITH(fit_quickly(tagged_dataset(logs, {"a", "c"}), Method::linear, {}, &model),
+                    mentions("does not know the tag 'c'"));
+  CHECK_THROWS_WITH(
+      fit_quickly(tagged_dataset(logs, {"a", "b"}), Method::linear, {.class_weights = {{"a", 0}}}),
+      mentions("must be positive"));
+}
