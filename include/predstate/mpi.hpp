@@ -124,10 +124,10 @@ class MpiCluster final : public Cluster {
   /// `MPI_Wait` would keep a core busy for as long as the slowest rank takes.
   static void wait_for(MPI_Request& request) {
     using namespace std::chrono_literals;
-    const auto sleep_from = std::chrono::steady_clock::now() + 300us;
+    const auto start = std::chrono::steady_clock::now();
     for (int done = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE), done == 0;) {
-      if (std::chrono::steady_clock::now() > sleep_from) {
-        std::this_thread::sleep_for(50us);
+      if (const auto waited = std::chrono::steady_clock::now() - start; waited > 300us) {
+        std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 32, 2ms));
       }
     }
     MPI_Wait(&request, MPI_STATUS_IGNORE);

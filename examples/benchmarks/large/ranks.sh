@@ -9,7 +9,8 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 simulate "${SYSTEM:-tracker}" 8 "${SEQUENCES:-1000}" "${STEPS:-1000}"
 echo "ranks  wall s  slowest rank's CPU s  test error"
 for ranks in ${RANKS:-1 2}; do
-  launcher=(mpirun -n "$ranks" --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader)
+  launcher=(mpirun -n "$ranks" --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader
+    --mca mpi_yield_when_idle 1)
   ((ranks > 1)) || launcher=()
   rm -f cpu
   quietly /usr/bin/time -f %e -o wall "${launcher[@]}" /usr/bin/time -f '%U %S' -a -o cpu \

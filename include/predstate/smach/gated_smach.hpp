@@ -58,9 +58,14 @@ class GatedTraining {
         training_(corpus.local_training()),
         validation_(corpus.validation(16'384)) {
     std::iota(leads_.begin(), leads_.end(), 0);
-    for (Index shard = 0; shard < divide_up(options.shards, corpus.executor().ranks()); ++shard) {
+    // A rank counts by its share of the steps, or a small file would weigh as much as a large one.
+    const Matrix own = Matrix::Constant(1, 1, static_cast<double>(training_.steps()));
+    const double due =
+        static_cast<double>(options.shards) * own(0) / std::max(corpus.executor().gather(own).sum(), 1.0);
+    for (Index shard = 0; shard < std::max<Index>(std::lround(due), 1); ++shard) {
       shards_.emplace_back(parameters_);
     }
+    shard_weight_ = due / static_cast<double>(shards_.size());
     recent_losses_.fill(0);
   }
 
@@ -173,7 +178,7 @@ class GatedTraining {
         const HeadTargets targets = targets_of(batch);
         const PerHead<LossSum> losses =
             GatedPass(network_, dropout_, own).run(batch.packing, batch.inputs, targets, random);
-        result.topRows(parameters_.size()) = own.gradient().cast<double>();
+        result.topRows(parameters_.size()) = shard_weight_ * own.gradient().cast<double>();
         for (Index head = 0; head < head_count; ++head) {
           result(parameters_.size() + 2 * head) = losses[head].total;
           result(parameters_.size() + 2 * head + 1) = losses[head].terms;
@@ -215,6 +220,7 @@ class GatedTraining {
   Corpus training_;
   Corpus validation_;
   std::vector<Backpropagation> shards_;
+  double shard_weight_ = 1;
   PerHead<double> recent_losses_;
 };
 
