@@ -72,10 +72,29 @@ inline void keep_steps(const Packing& packing, Direction direction, Index from, 
   }
 }
 
+/// Shortens a window until a quarter of the steps are far enough from the end to have it, or any step if it
+/// is padded.
+inline Window fitted_to_lengths(const std::vector<Segment>& segments, Window window) {
+  const auto steps_with = [&](Index labels) {
+    Index steps = 0;
+    for (const Segment& segment : segments) {
+      steps += std::max<Index>(segment.length + window.overlap - labels, 0);
+    }
+    return steps;
+  };
+  const Index too_few = window.padded ? 0 : steps_with(1) / 4;
+  while (window.labels > 1 && steps_with(window.labels) <= too_few) {
+    --window.labels;
+    window.observations = std::min(window.observations, window.labels - 1);
+  }
+  return window;
+}
+
 /// The longest window up to `wanted` that enough training steps have whole. Labels are given up first:
 /// where they are sparse, the observations still tell of the latent state.
 inline Window longest_usable(const Corpus& corpus, Window wanted) {
   const Corpus sample = corpus.sample(65'536);
+  wanted = fitted_to_lengths(sample.segments(), wanted);
   const auto usable = [&](const Window& window) {
     return sample.sum([&](const Batch& batch) {
       Rows rows = window.of(batch, 1);

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include "predstate/core/dataset.hpp"
+#include "predstate/smach/smach.hpp"
+#include "robots/kalman.hpp"
+#include "support/catch.hpp"
+
+namespace predstate::psim_tests {
+
+inline const robots::System& oscillator() {
+  static const robots::System system = robots::find_system("oscillator");
+  return system;
+}
+
+inline Dataset<Values> oscillator_logs(Index sequences, Index steps, std::uint64_t seed = 1) {
+  Random random(seed);
+  Dataset<Values> logs;
+  for (Index i = 0; i < sequences; ++i) {
+    robots::Trajectory run = robots::simulate(oscillator(), steps, random);
+    logs.add(std::move(run.observations), std::move(run.labels));
+  }
+  return logs;
+}
+
+/// The mean squared distance from the exact posterior mean, as a share of that mean's own squared error.
+template <class Model>
+double excess_error(const Model& model, Pass pass, Index sequences = 20, Index steps = 100) {
+  const Dataset<Values> test = oscillator_logs(sequences, steps, 99);
+  const auto oracle = pass == Pass::causal ? robots::kalman_filter : robots::kalman_smoother;
+  double gap = 0;
+  double least = 0;
+  for (Index i = 0; i < test.size(); ++i) {
+    const Matrix exact = oscillator().labels(oracle(oscillator(), test[i].observations).mean);
+    gap += (model.estimate(test[i].observations, {.pass = pass}).values - exact).squaredNorm();
+    least += (test[i].labels - exact).squaredNorm();
+  }
+  return gap / least;
+}
+
+using LinearPsim = Psim<Ridge>;
+using LinearSmach = Smach<LinearPsim, LinearPsim, Ridge>;
+
+inline LinearPsim linear_psim(const PsimOptions& options = {}) { return LinearPsim(Ridge(), {}, options); }
+
+inline LinearSmach linear_smach(const PsimOptions& options = {}, bool separate_halves = false) {
+  return {linear_psim(options), Ridge(), {.form = options.form, .separate_halves = separate_halves}};
+}
+
+}  // namespace predstate::psim_tests
