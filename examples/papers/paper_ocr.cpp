@@ -26,10 +26,11 @@ using Folds = std::vector<ps::Dataset<ps::Tags>>;
 
 constexpr Index fold_count = 10;
 constexpr Index letters = 26;
+/// The neighbours on each side of a window.
+constexpr Index side = 3;
 
 /// Each observation becomes the images of the seven letters around it, blank beyond the word's ends.
 ps::Dataset<ps::Tags> with_neighbours(const ps::Dataset<ps::Tags>& words) {
-  constexpr Index side = 3;
   const Index pixels = words.observation_rows();
   ps::Dataset<ps::Tags> widened;
   for (Index word = 0; word < words.size(); ++word) {
@@ -45,39 +46,50 @@ ps::Dataset<ps::Tags> with_neighbours(const ps::Dataset<ps::Tags>& words) {
   return widened;
 }
 
-/// Beside hundreds of standardised pixels, a penalty or a kernel would all but ignore the states'
-/// probabilities. This feature map replaces them by a multiple of their roots.
-struct WeightedBeliefs {
-  Index observation_rows = 0;
+/// What the SVMs see: the roots of the states' probabilities, the pixels, and random Fourier features of the
+/// middle image. A kernel on all seven images would hardly find two windows alike.
+struct WindowFeatures {
+  Index pixels = 0;
   /// The leading rows of each state, which are probabilities.
   Index belief_rows = 0;
   Index state_rows = 0;
   Index size = 0;
+  ps::FourierFeatures waves{};
 
-  [[nodiscard]] WeightedBeliefs fit(const ps::Problem& problem) const {
+  [[nodiscard]] WindowFeatures fit(const ps::Problem& problem) const {
     const Index states = problem.layout.state_rows;
-    return {observation_rows, std::min(belief_rows, states), states, problem.input_size()};
+    WindowFeatures fitted{pixels, std::min(belief_rows, states), states, problem.input_size()};
+    fitted.waves = ps::RandomFourier{.count = 1024, .keep_inputs = false}.fit(
+        {.training = {fitted.middle_image(problem.training.inputs)}, .seed = problem.seed});
+    return fitted;
   }
 
   [[nodiscard]] Index input_size() const { return size; }
-  [[nodiscard]] Index output_size() const { return size; }
+  [[nodiscard]] Index output_size() const { return size + waves.output_size(); }
 
-  void apply(ps::Input inputs, ps::Output outputs, ps::Scratch& /*scratch*/) const {
-    constexpr double gain = 20;
-    outputs = inputs;
-    for (const Index first : {Index{0}, state_rows + observation_rows}) {
-      auto beliefs = outputs.middleRows(first, std::min(belief_rows, size - first));
-      beliefs = gain * beliefs.cwiseMax(0).cwiseSqrt();
+  void apply(ps::Input inputs, ps::Output outputs, ps::Scratch& scratch) const {
+    // These give the three parts about equal norms, so that one cost suits them all.
+    constexpr double pixel_gain = 0.03;
+    constexpr double belief_gain = 0.5;
+    outputs.topRows(size) = pixel_gain * inputs;
+    for (const Index first : {Index{0}, state_rows + (2 * side + 1) * pixels}) {
+      const Index rows = std::min(belief_rows, size - first);
+      outputs.middleRows(first, rows) = belief_gain * inputs.middleRows(first, rows).cwiseMax(0).cwiseSqrt();
     }
+    waves.apply(middle_image(inputs), outputs.bottomRows(waves.output_size()), scratch);
+  }
+
+  [[nodiscard]] Eigen::Ref<const ps::Matrix> middle_image(ps::Input inputs) const {
+    return inputs.middleRows(state_rows + side * pixels, pixels);
   }
 };
 
-/// Every learner is an SVM on the inputs and their random Fourier features. The errors are those of the
-/// forward filter alone, then of the smoother.
+/// The errors are those of the forward filter alone, then of the smoother.
 std::vector<double> paper_errors(const Trial& trial, Index horizon, bool predicts_pixels) {
   const ps::Dataset<ps::Tags> training = trial.training();
-  const ps::Mapped svm{WeightedBeliefs{training.observation_rows(), letters * (horizon + 1)},
-                       ps::Mapped{ps::RandomFourier(), ps::LinearSvm({.cost = 2})}};
+  const Index rows = training.observation_rows();
+  const ps::Mapped svm{WindowFeatures{rows / (2 * side + 1), letters * (horizon + 1)},
+                       ps::LinearSvm({.cost = 1})};
   const ps::Psim psim{svm,
                       ps::DistinctRows(),
                       {.horizon = horizon,
@@ -87,7 +99,7 @@ std::vector<double> paper_errors(const Trial& trial, Index horizon, bool predict
                        .predicts_observations = predicts_pixels,
                        .pads_windows = true}};
   const auto model = ps::Smach{psim, svm, {.form = ps::Form::paper}}.fit(
-      training, {.corpus = {.cache_bytes = Index{1} << 30}});
+      training, {.corpus = {.widest_inputs = rows, .cache_bytes = Index{1} << 30}});
   return {trial.error(model, ps::Pass::causal), trial.error(model)};
 }
 

@@ -100,10 +100,11 @@ void print_table(const Scope& scope) {
 
 Results against_horizon(const std::string& name, const Scope& scope) {
   const Task task(name, true, scope);
-  Results panel{"Figure 3, " + name + ": mean distance", "k", {}, {{"SMACH-k"}}};
+  Results panel{"Figure 3, " + name + ": mean distance", "k", {}, {{"SMACH-k"}, {"improved"}}};
   for (Index k = 0; k <= (scope.full ? 6 : 3); ++k) {
     panel.columns.push_back(std::to_string(k));
-    panel.methods.front().values.push_back(task.smach_error(k, ps::Form::paper));
+    panel.methods[0].values.push_back(task.smach_error(k, ps::Form::paper));
+    panel.methods[1].values.push_back(task.smach_error(k, ps::Form::improved));
   }
   const auto add_level = [&](const char* method, double error) {
     panel.methods.push_back({method, std::vector(panel.columns.size(), error)});

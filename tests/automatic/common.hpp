@@ -32,7 +32,10 @@ inline std::string name_of(Method method) {
 
 /// How many times the optimal error a quick fit to a few thousand steps of a linear system may have.
 inline double allowance(Method method) {
-  return method == Method::automatic || method == Method::linear ? 1.08 : 1.25;
+  // Trees are piecewise constant. A step's own readings alone would give 2.
+  return method == Method::automatic || method == Method::linear ? 1.08
+         : method == Method::trees                               ? 1.4
+                                                                 : 1.25;
 }
 
 inline constexpr Index forecast_steps = 3;

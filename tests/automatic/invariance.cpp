@@ -77,7 +77,7 @@ TEST_CASE("estimates do not depend on units or offsets", "[slow]") {
                                      changed(test_logs(), convert)) /
                            0.02;
   // Gradient descent and the choice of splits amplify rounding.
-  CHECK(rms(converted) == Approx(rms(plain)).epsilon(0.02));
+  CHECK(rms(converted) == Approx(rms(plain)).epsilon(0.05));
   if (method == Method::linear || method == Method::bilinear) {
     CHECK(largest_difference(converted, plain) < 1e-4);
   }

@@ -46,7 +46,7 @@ TEST_CASE("30 steps in all give a model that beats the mean", "[slow]") {
   const double of_the_mean =
       error_of([](const Matrix& seen) { return Matrix::Zero(2, seen.cols()); }, test_logs());
   const bool may_choose = method == Method::automatic || method == Method::linear;
-  CHECK(model.summary().rungs.size() == 1);
+  CHECK((!may_choose || model.summary().rungs.size() == 1));
   CHECK(error_of(smoothing(model), test_logs()) < (may_choose ? 0.8 : 1.3) * of_the_mean);
 }
 

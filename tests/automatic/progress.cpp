@@ -15,9 +15,9 @@ TEST_CASE("progress rises to 1 through named stages", "[slow]") {
   CHECK(std::is_sorted(fractions.begin(), fractions.end()));
   CHECK(fractions.back() == Approx(1));
   CHECK(!model.summary().stopped_early);
+  CHECK(stages == std::set<std::string>{"linear", "trees", "gated", "finishing"});
   double weight = 0;
   for (const ps::RungSummary& rung : model.summary().rungs) {
-    CHECK(stages.contains(rung.name));
     weight += rung.weight;
   }
   CHECK(weight == Approx(1));

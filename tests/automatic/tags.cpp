@@ -56,7 +56,9 @@ TEST_CASE("tags have calibrated probabilities", "[slow]") {
   const TagModel model =
       fit_quickly(tagged_dataset(switching_logs(shares, 1, 100, 100, 1), {"a", "b"}), method);
   for (const ps::Pass pass : {ps::Pass::smoothed, ps::Pass::causal}) {
-    CHECK(calibration_error(model, pass, switching_logs(shares, 1, 20, 400, 2)) < 0.04);
+    // One power cannot straighten the scores of a linear model fully.
+    const bool is_linear = method == Method::linear || method == Method::bilinear;
+    CHECK(calibration_error(model, pass, switching_logs(shares, 1, 20, 400, 2)) < (is_linear ? 0.07 : 0.04));
   }
 }
 

@@ -51,7 +51,7 @@ class Climb {
       case Method::bilinear:
         return add_bilinear(whole);
       case Method::kernel:
-        return add_closed_form("kernel", Mapped{RandomFourier{}, Ridge()}, plan_.nonlinear, whole);
+        return add_closed_form("kernel", Mapped{RandomFourier{}, Ridge(plan_.ridge)}, plan_.nonlinear, whole);
       case Method::gated:
         return resumed_ ? void() : gated_.climb(nullptr, whole);
       case Method::trees:
@@ -112,14 +112,15 @@ class Climb {
 
   void add_linear(const Monitor& monitor) {
     if (corpus_.target_size() > largest_window) {
-      add_closed_form("linear", Ridge(), plan_.linear, monitor, Sketch());
+      add_closed_form("linear", Ridge(plan_.ridge), plan_.linear, monitor, Sketch());
     } else {
-      add_closed_form("linear", Ridge(), plan_.linear, monitor);
+      add_closed_form("linear", Ridge(plan_.ridge), plan_.linear, monitor);
     }
   }
 
   void add_bilinear(const Monitor& monitor) {
-    add_closed_form("bilinear", Mapped{Bilinear{plan_.products}, Ridge()}, plan_.nonlinear, monitor);
+    add_closed_form("bilinear", Mapped{Bilinear{plan_.products}, Ridge(plan_.ridge)}, plan_.nonlinear,
+                    monitor);
   }
 
   template <Learner L, FeatureMap WindowMap = Identity>

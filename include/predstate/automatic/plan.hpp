@@ -41,6 +41,7 @@ struct Plan {
   ClosedFormPlan linear;
   ClosedFormPlan nonlinear;
   Index products = 0;
+  RidgeOptions ridge{};
   std::vector<TreePlan> trees{};
   GatedPlan gated{};
   /// Which rungs `Method::automatic` tries beside the linear one.
@@ -138,6 +139,14 @@ inline std::vector<TreePlan> plan_trees(const Corpus& corpus, Effort effort) {
   return plans;
 }
 
+/// With nothing held out to choose by, the few steps are taken to be far from independent.
+inline RidgeOptions plan_ridge(const Corpus& corpus) {
+  if (corpus.held_out_steps() > 0) {
+    return {};
+  }
+  return {.penalty = 5 / static_cast<double>(corpus.labelled_steps())};
+}
+
 inline Plan plan_for(const Corpus& corpus, const FitOptions& options) {
   const Index inputs = corpus.input_size();
   const Index width = inputs + corpus.target_size();
@@ -154,6 +163,7 @@ inline Plan plan_for(const Corpus& corpus, const FitOptions& options) {
              : thorough ? 100'000
                         : 16'000},
             alone || thorough ? 512 : 96,
+            plan_ridge(corpus),
             plan_trees(corpus, options.effort),
             plan_gated(corpus, options.effort)};
   const bool enough = corpus.labelled_steps() >= 100;

@@ -128,14 +128,16 @@ class Corpus {
     return view;
   }
 
-  /// A few long sequences hardly show how one begins and ends, so short crops of them are added.
+  /// A few long sequences, or sparse labels, hardly show how a sequence begins and ends, so short crops are
+  /// added.
   [[nodiscard]] Corpus with_enough_starts() const {
     constexpr Index enough = 24;
     constexpr Index length = 16;
     Random generator = random(9);
     std::vector<Segment> parts = segments();
-    for (const Segment& crop :
-         draw_crops(std::min(enough - std::ssize(parts), steps() / (8 * length)), length, generator)) {
+    const bool is_sparse = 2 * labelled_steps() <= store_->steps;
+    const Index wanted = is_sparse ? enough * steps_per_label() : enough - std::ssize(parts);
+    for (const Segment& crop : draw_crops(std::min(wanted, steps() / (4 * length)), length, generator)) {
       parts.push_back(crop);
     }
     return showing(std::move(parts));

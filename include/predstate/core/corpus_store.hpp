@@ -18,6 +18,8 @@ struct CorpusOptions {
   bool known_start = false;
   /// Longer sequences are cut up for training, which bounds memory and teaches models to start anywhere.
   Index longest_segment = 2048;
+  /// With more rows of inputs than this, trainers see a projection of them to at most 256.
+  Index widest_inputs = 512;
   /// Encoded steps are kept in memory if they fit in this many bytes, else read again on every pass.
   Index cache_bytes = Index{1} << 28;
   const Cluster* cluster = nullptr;
@@ -52,7 +54,7 @@ class CorpusStore {
     survey_labels();
     encoding = known ? *known : fit_encoding(source, segments, options.known_start, executor, random.fork(1));
     match_encoding();
-    if (!known && encoding.inputs.described_rows() > widest_inputs) {
+    if (!known && encoding.inputs.described_rows() > std::max<Index>(options.widest_inputs, 256)) {
       project_inputs();
     }
     if (steps * (encoding.inputs.size() + encoding.labels.size() + 1) * Index{sizeof(double)} <=

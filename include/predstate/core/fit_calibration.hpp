@@ -77,7 +77,8 @@ inline Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, I
   };
   match_quantile(sizes.size());
   for (int round = 0; round < 5; ++round) {
-    const Matrix step = 2 * ((excess() > 0).cast<double>() - (1 - coverage)).matrix().transpose();
+    // One error lies at the quantile itself, and rounding must not choose its side.
+    const Matrix step = 2 * ((excess() > 1e-9).cast<double>() - (1 - coverage)).matrix().transpose();
     fitted.parameters() += regress(features, step, Vector::Ones(sizes.size()), penalty).parameters();
   }
   match_quantile(clean);

@@ -13,9 +13,6 @@
 
 namespace predstate::detail {
 
-/// Above this many rows of inputs, the trainers see a projection of them.
-inline constexpr Index widest_inputs = 512;
-
 /// A segment's steps in a model's units.
 struct EncodedSteps {
   Matrix inputs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <numeric>
 #include <vector>
@@ -69,8 +70,10 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
   const Corpus part = corpus.sample(std::max<Index>(spread * most, 8192));
   const double share = static_cast<double>(most * spread) / static_cast<double>(4 * part.steps());
 
-  // A record is: position, held out, number of inputs, inputs, targets.
-  constexpr Index head = 3;
+  // A record is: its key, the number of inputs, the inputs, the targets. The key is whether it is held out,
+  // its position and, since segments may overlap, the segment's position and length.
+  constexpr Index key = 4;
+  constexpr Index head = key + 1;
   std::vector<Matrix> records(part.shard_count());
   corpus.executor().for_each(part.shard_count(), [&](Index shard) {
     const Batch batch = part.shard(shard);
@@ -82,17 +85,19 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
         const Index position = batch.segments[lane].position + t;
         if ((share >= 1 || random.fork(position).uniform() < share) &&
             !std::isnan(rows.targets.col(column).sum())) {
-          kept.emplace_back(column, position);
+          kept.emplace_back(lane, t);
         }
       }
     }
     Matrix& out = records[shard];
     out.resize(head + rows.inputs.rows() + rows.targets.rows(), std::ssize(kept));
     for (Index i = 0; i < out.cols(); ++i) {
-      const auto [column, position] = kept[i];
-      out(0, i) = static_cast<double>(position);
-      out(1, i) = rows.held_out[column];
-      out(2, i) = static_cast<double>(rows.inputs.rows());
+      const auto [lane, t] = kept[i];
+      const Segment& segment = batch.segments[lane];
+      const Index column = batch.packing.column(lane, t);
+      const std::array<Index, head> fields{rows.held_out[column], segment.position + t, segment.position,
+                                           segment.length, rows.inputs.rows()};
+      std::copy(fields.begin(), fields.end(), &out(0, i));
       copy_columns(rows.inputs.col(column), out.block(head, i, rows.inputs.rows(), 1));
       copy_columns(rows.targets.col(column), out.block(head + rows.inputs.rows(), i, rows.targets.rows(), 1));
     }
@@ -107,9 +112,10 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
       order.push_back(part_records.col(i).data());
     }
   }
-  std::sort(order.begin(), order.end(),
-            [](const double* a, const double* b) { return a[1] != b[1] ? a[1] < b[1] : a[0] < b[0]; });
-  const Index inputs = order.empty() ? 0 : static_cast<Index>(order.front()[2]);
+  std::sort(order.begin(), order.end(), [](const double* a, const double* b) {
+    return std::lexicographical_compare(a, a + key, b, b + key);
+  });
+  const Index inputs = order.empty() ? 0 : static_cast<Index>(order.front()[key]);
   const Index targets = order.empty() ? 0 : records.front().rows() - head - inputs;
   const auto examples = [&](Index first, Index end) {
     Examples result{Matrix(inputs, end - first), Matrix(targets, end - first), Vector::Ones(end - first)};
@@ -120,7 +126,7 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
     return result;
   };
   const Index training =
-      std::partition_point(order.begin(), order.end(), [](const double* r) { return r[1] == 0; }) -
+      std::partition_point(order.begin(), order.end(), [](const double* r) { return r[0] == 0; }) -
       order.begin();
   return {examples(0, training), examples(training, std::ssize(order)), layout, corpus.executor().local(),
           random.fork(-1).bits()};

@@ -22,6 +22,9 @@ class FourierFeatures {
   }
 
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
+    if (inputs.cols() == 0) {
+      return;
+    }
     if (keeps_inputs_) {
       outputs.topRows(input_size()) = inputs;
     }

@@ -198,10 +198,7 @@ class Psim {
 
   /// Stops where too few sequences are left, and leaves DAgger at least one step.
   void train_separate_steps(const Corpus& corpus, Task& task) const {
-    Index longest = 0;
-    for (const Segment& segment : corpus.segments()) {
-      longest = std::max(longest, segment.length);
-    }
+    const Index longest = longest_length(corpus.segments());
     for (Index t = 0; t < std::min(options_.separate_steps, longest - task.window.reach()); ++t) {
       const Corpus leading = leading_steps(corpus, task.window.direction, t + task.window.reach());
       const States states = states_so_far(task);
