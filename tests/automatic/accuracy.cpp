@@ -138,3 +138,36 @@ TEST_CASE("a few labelled logs among many without labels are enough", "[slow]") 
   CHECK(error_of(smoothing(model), test_logs()) / error_of(optimal_smoothing, test_logs()) <
         allowance(method) + 0.1);
 }
+
+TEST_CASE("on nonlinear systems too, a short lag is no worse than none", "[slow]") {
+  const robots::System system = robots::find_system(GENERATE("pendulum", "cartpole"));
+  const ValueModel model(
+      ps::cli::train(dataset_of(simulate_logs(system, 100, 200, 1)), {.threads = 1}, nullptr));
+  const Logs logs = simulate_logs(system, 20, 200, 2);
+  double previous = 1.03 * error_of(filtering(model), logs);
+  for (const Index lag : {1, 3, 10}) {
+    const double lagged = error_of([&](const Matrix& seen) { return with_lag(model, lag, seen); }, logs);
+    CAPTURE(system.name, lag);
+    CHECK(lagged < previous);
+    previous = lagged;
+  }
+}
+
+TEST_CASE("a model that is trained further gains from new logs, and survives a few poor ones", "[slow]") {
+  FOR_METHODS(method, Method::automatic, Method::gated);
+  const robots::System system = robots::find_system("pendulum");
+  const auto logs_of = [&](Index count, std::uint64_t seed) {
+    return simulate_logs(system, count, 100, seed);
+  };
+  const Logs logs = logs_of(40, 2);
+  const ValueModel first = fit_quickly(dataset_of(logs_of(5, 1)), method, {.forecast = 2});
+  const ValueModel second = fit_quickly(dataset_of(logs_of(100, 3)), method, {}, &first);
+  CHECK(second.forecast_steps() == 2);
+  const double error = error_of(smoothing(second), logs);
+  CHECK(error < 0.9 * error_of(smoothing(first), logs));
+
+  const auto few = dataset_of(logs_of(5, 4));
+  const double continued = error_of(smoothing(fit_quickly(few, method, {}, &second)), logs);
+  CHECK(continued < 1.15 * error);
+  CHECK(continued < error_of(smoothing(fit_quickly(few, method)), logs));
+}

@@ -78,7 +78,7 @@ TEST_CASE("the paper's form starts from the mean of the first windows") {
 TEST_CASE("a window may leave the observations out") {
   const auto model =
       linear_psim({.horizon = 3, .predicts_observations = false}).fit(oscillator_logs(80, 100));
-  CHECK(model.parts().core.forward_size() == 4 * 2);
+  CHECK(model.parts().core.forward_size() == 8);
   CHECK(excess_error(model, Pass::causal) < 0.05);
 }
 

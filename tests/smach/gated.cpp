@@ -19,16 +19,18 @@ struct SmallProblem {
 
   SmallProblem(ps::GatedOptions sizes, const ps::Layout& labels)
       : options(std::move(sizes)),
-        targets{.weights = {1, 0.5F, 0.3F, 0.2F}, .labels = labels},
+        targets{.weights = {1, 0.5F, 0.3F, 0.2F}},
         network(ps::detail::random_network(options, 3, 2, labels, 2, random)) {
     for (ps::Layer* layer : network.layers()) {
       layer->weights() += 0.15F * random.normal(layer->output_size(), layer->input_size()).cast<float>();
     }
     for (Index head = 0; head < ps::detail::head_count; ++head) {
       Matrix& values = targets.values[head] = random.normal(network.heads[head].output_size(), inputs.cols());
-      for (Index i = 0; labels.classes > 0 && i < values.size(); i += 2) {
-        values(i) = values(i) > 0 ? 1 : 0;
-        values(i + 1) = 1 - values(i);
+      for (Index i = 0; i < values.size(); i += 2) {
+        if (i % values.rows() < 2 * network.heads[head].link().groups()) {
+          values(i) = values(i) > 0 ? 1 : 0;
+          values(i + 1) = 1 - values(i);
+        }
       }
       values.col(2 + head).setConstant(ps::missing);
     }
@@ -72,9 +74,11 @@ TEST_CASE("gated gradients match finite differences") {
                        .products = 0,
                        .encoder_units = 32,
                        .keep_inputs = false,
-                       .backward_reads_forward = false});
+                       .backward_reads_forward = false,
+                       .observation_weight = 1});
   const Index classes = GENERATE(0, 2);
   SmallProblem problem(options, {0, classes, classes / 2});
+  problem.targets.future_limit = GENERATE(0, 3);
   const ps::detail::Parameters parameters(problem.network.layers());
   ps::detail::Backpropagation backpropagation(parameters);
   problem.run(backpropagation);

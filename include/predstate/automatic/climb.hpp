@@ -57,7 +57,7 @@ class Climb {
       case Method::trees:
         return add_trees(whole);
       case Method::cfst:
-        return candidates_.add({.name = "cfst"}, Cfst<>().train(corpus_, options_.forecast, whole));
+        return add_spectral(corpus_, whole);
     }
     fail("unknown method");
   }
@@ -106,7 +106,10 @@ class Climb {
       add_trees(rest.part("trees", 0.03, 0.1));
     }
     if (plan_.tries_gated && !resumed_ && !monitor_.stopped()) {
-      gated_.climb(&linear, rest.part("gated", 0.1, 1));
+      gated_.climb(&linear, rest.part("gated", 0.1, plan_.tries_spectral ? 0.75 : 1));
+    }
+    if (plan_.tries_spectral && !monitor_.stopped()) {
+      add_spectral(corpus_.sample(1'000'000), rest.part("cfst", 0.75, 1));
     }
   }
 
@@ -129,6 +132,10 @@ class Climb {
     auto [smoother, rounds] = Smach{Psim{learner, window, plan.filters}, learner}.train(
         corpus_.sample(plan.steps).with_enough_starts(), options_.forecast, monitor);
     candidates_.add({.name = std::move(name), .rounds = std::move(rounds)}, std::move(smoother));
+  }
+
+  void add_spectral(const Corpus& steps, const Monitor& monitor) {
+    candidates_.add({.name = "cfst"}, Cfst<>().train(steps, options_.forecast, monitor));
   }
 
   void add_trees(const Monitor& monitor) {

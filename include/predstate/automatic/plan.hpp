@@ -47,6 +47,7 @@ struct Plan {
   /// Which rungs `Method::automatic` tries beside the linear one.
   bool tries_bilinear = false;
   bool tries_trees = false;
+  bool tries_spectral = false;
   bool tries_gated = false;
 };
 
@@ -71,6 +72,9 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
     network.backward_reads_forward = false;
     network.schedule.updates = 500;
     network.predicted_leads = {0, 1, 2};
+    // Rare flags and bursts are huge once standardised, and a tag seldom depends on just how huge.
+    network.input_knee = 1;
+    network.observation_weight = inputs > wide_inputs ? 0 : 0.5;
   }
   if (inputs >= (has_tags ? 48 : 24)) {
     network.encoder_units = 64;
@@ -80,6 +84,7 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
     network.crops = 64;
     network.crop_length = 32;
     network.doublings = 0;
+    network.restarted_share = 0;
   }
   GatedPlan plan{.further_updates = 1100, .members = 3, .polish = 0.15};
   if (inputs > wide_inputs) {
@@ -169,6 +174,9 @@ inline Plan plan_for(const Corpus& corpus, const FitOptions& options) {
   const bool enough = corpus.labelled_steps() >= 100;
   plan.tries_bilinear = enough && width <= 64 && options.effort != Effort::quick;
   plan.tries_trees = enough && inputs <= wide_inputs;
+  // Its centres cover a few channels well, and its operators a few tags.
+  plan.tries_spectral = corpus.encoding().labels.has_tags() && inputs <= 8 && corpus.target_size() <= 8 &&
+                        corpus.labelled_steps() >= 10'000 && options.effort != Effort::quick;
   plan.tries_gated = enough;
   return plan;
 }

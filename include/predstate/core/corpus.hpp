@@ -23,6 +23,8 @@ struct Batch {
   std::vector<char> held_out{};
   /// For each lane.
   std::vector<Segment> segments{};
+  /// If positive, smoothing sees the future only up to the next multiple of this many steps.
+  Index future_limit = 0;
 };
 
 /// A source made ready for training: encoded, split and cut into shards. Copies and views are cheap. On a

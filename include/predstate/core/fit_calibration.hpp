@@ -71,17 +71,21 @@ inline Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, I
   keep(0);
 
   // Quantile regression by gradient steps in the features' own metric.
-  const auto match_quantile = [&](Index count) {
+  const auto match_quantile = [&](Index count, double share) {
     const Eigen::ArrayXd above = excess();
-    fitted.bias()(0) += quantile({above.data(), above.data() + count}, coverage);
+    fitted.bias()(0) += quantile({above.data(), above.data() + count}, share);
   };
-  match_quantile(sizes.size());
+  match_quantile(sizes.size(), coverage);
   for (int round = 0; round < 5; ++round) {
     // One error lies at the quantile itself, and rounding must not choose its side.
     const Matrix step = 2 * ((excess() > 1e-9).cast<double>() - (1 - coverage)).matrix().transpose();
     fitted.parameters() += regress(features, step, Vector::Ones(sizes.size()), penalty).parameters();
   }
-  match_quantile(clean);
+  match_quantile(clean, coverage);
+  // A fit to few separate runs of misses flatters itself, so it is then allowed fewer misses.
+  const Eigen::ArrayXd misses = (excess().head(clean) > 1e-9).cast<double>();
+  const double runs = 1 + (misses.tail(clean - 1) > misses.head(clean - 1)).cast<double>().sum();
+  match_quantile(clean, 1 - (1 - coverage) * runs / (runs + 10));
   keep(1);
   return spread;
 }

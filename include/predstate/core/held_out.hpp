@@ -12,6 +12,26 @@ namespace predstate {
 /// An estimator's outputs for each column of a batch.
 using Evaluation = std::function<Matrix(const Batch&, Pass)>;
 
+namespace detail {
+
+template <Estimator Core>
+void smooth_in_pieces(const Core& estimator, const Batch& batch, Matrix& outputs, Scratch& scratch) {
+  Vector state(estimator.forward_size());
+  for (Index lane = 0; lane < batch.packing.lanes(); ++lane) {
+    Matrix inputs(batch.inputs.rows(), batch.packing.length(lane));
+    Matrix own(outputs.rows(), inputs.cols());
+    batch.packing.unpack(lane, batch.inputs, inputs);
+    for (Index first = 0; first < inputs.cols(); first += batch.future_limit) {
+      const Index count = std::min(batch.future_limit, inputs.cols() - first);
+      estimator.smooth({Packing(1, count), scratch, Executor(), {state.data(), first}},
+                       inputs.middleCols(first, count), own.middleCols(first, count));
+    }
+    batch.packing.pack(lane, own, outputs);
+  }
+}
+
+}  // namespace detail
+
 /// The result refers to `estimator`.
 template <Estimator Core>
 Evaluation evaluation_of(const Core& estimator) {
@@ -21,7 +41,9 @@ Evaluation evaluation_of(const Core& estimator) {
     const Run run{batch.packing, scratch, serial};
     Matrix outputs(estimator.output_size() * (pass == Pass::smoothed ? 1 : estimator.leads()),
                    batch.inputs.cols());
-    if (pass == Pass::smoothed) {
+    if (pass == Pass::smoothed && batch.future_limit > 0) {
+      detail::smooth_in_pieces(estimator, batch, outputs, scratch);
+    } else if (pass == Pass::smoothed) {
       estimator.smooth(run, batch.inputs, outputs);
     } else {
       estimator.filter(run, batch.inputs, outputs);

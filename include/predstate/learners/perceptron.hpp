@@ -54,6 +54,7 @@ class Perceptron {
   [[nodiscard]] Index output_size() const { return layers_.back().output_size(); }
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
   std::vector<Layer>& layers() { return layers_; }
+  [[nodiscard]] const Probabilities& link() const { return link_; }
 
   void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
     constexpr Index block = 32;

@@ -74,6 +74,8 @@ class Probabilities {
 
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_; }
+  [[nodiscard]] Index classes() const { return classes_; }
+  [[nodiscard]] Index groups() const { return groups_; }
 
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
     outputs = inputs;

@@ -26,12 +26,14 @@ inline GatedFilter random_gated_filter(Index inputs, Index units, Index products
 /// A roll-out that keeps every step's gates, and the gradient back through it.
 class UnrolledFilter {
  public:
-  /// Writes the state after each step into `states`, which must stay unchanged until `backpropagate`.
+  /// Writes the state after each step into `states`, which must stay unchanged until `backpropagate`. With
+  /// `restart`, the filter forgets everything at each multiple of that many steps.
   UnrolledFilter(const GatedFilter& filter, const Packing& packing, Direction direction,
-                 InputOf<float> inputs, OutputOf<float> states, Scratch& scratch)
+                 InputOf<float> inputs, OutputOf<float> states, Scratch& scratch, Index restart = 0)
       : filter_(filter),
         packing_(packing),
         direction_(direction),
+        restart_(restart > 0 ? restart : packing.steps()),
         work_(scratch, 2 * filter.gate_rows() + filter.product_count(), inputs.cols()),
         before_(scratch, filter.state_size(), inputs.cols()),
         states_(states) {
@@ -89,7 +91,7 @@ class UnrolledFilter {
   [[nodiscard]] Block block(Index step) const {
     const Index t = direction_ == Direction::forward ? step : packing_.steps() - 1 - step;
     const Index before = direction_ == Direction::forward ? t - 1 : t + 1;
-    if (step == 0) {
+    if (step == 0 || std::max(t, before) % restart_ == 0) {
       return {packing_.offset(t), packing_.active(t), 0, 0};
     }
     return {packing_.offset(t), packing_.active(t), packing_.offset(before),
@@ -137,6 +139,7 @@ class UnrolledFilter {
   const GatedFilter& filter_;
   const Packing& packing_;
   Direction direction_;
+  Index restart_;
   Temporary<float> work_;
   Temporary<float> before_;
   OutputOf<float> states_;

@@ -139,7 +139,7 @@ class Psim {
     const bool keeps_tags =
         features.rows() >= tag_rows && features.topRows(tag_rows) == sample.training.inputs.topRows(tag_rows);
     Task task{window, {}, corpus.layout(features.rows(), keeps_tags ? window.labels : 0)};
-    task.targets = [window, map](const Batch& batch, Index ahead) {
+    task.targets = [=](const Batch& batch, Index ahead) {
       Rows rows = window.of(batch, ahead);
       if constexpr (!std::is_same_v<WindowMap, Identity>) {
         const Eigen::Array<bool, 1, Eigen::Dynamic> unknown = rows.targets.colwise().sum().array().isNaN();

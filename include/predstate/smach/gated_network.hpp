@@ -47,7 +47,7 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
                                    const Layout& labels, Index leads, Random random,
                                    Index longest_memory = max_rows) {
   GatedNetwork network{{random_layer(round_up(options.encoder_units, unit_block), inputs, 0.8, random),
-                        options.keep_inputs || options.encoder_units == 0}};
+                        options.keep_inputs || options.encoder_units == 0, options.input_knee}};
   GatedSmoother::Filters& filters = network.filters;
   const Index memory =
       std::max<Index>(std::min(options.doublings > 0 ? options.crop_length << (options.doublings - 1)
@@ -61,15 +61,16 @@ inline GatedNetwork random_network(const GatedOptions& options, Index inputs, In
   filters.forward = filter(network.front.output_size());
   filters.backward =
       filter(options.backward_reads_forward ? filters.causal_rows() : network.front.output_size());
-  const auto head = [&](Index rows, const std::vector<Index>& hidden, Index steps) {
-    return random_perceptron(rows, hidden, steps * target_size,
+  const auto head = [&](Index rows, const std::vector<Index>& hidden, Index steps, Index observed = 0) {
+    return random_perceptron(rows, hidden, steps * target_size + observed,
                              {0, labels.classes, labels.tag_groups * steps}, random);
   };
   const Index predicted = std::ssize(options.predicted_leads);
+  const Index observed = options.observation_weight > 0 ? 2 * inputs : 0;
   network.heads = {head(filters.tape_rows(), options.combiner_units, 1),
                    head(filters.causal_rows(), options.causal_units, leads),
-                   head(filters.forward.state_size(), {}, predicted),
-                   head(filters.backward.state_size(), {}, predicted)};
+                   head(filters.forward.state_size(), {}, predicted, observed),
+                   head(filters.backward.state_size(), {}, predicted, observed)};
   return network;
 }
 
@@ -106,7 +107,8 @@ struct Dropouts {
 struct HeadTargets {
   PerHead<Matrix> values;
   PerHead<float> weights;
-  Layout labels;
+  /// See `Batch`.
+  Index future_limit = 0;
 };
 
 /// The loss and gradient of a gated network on one batch.
@@ -127,14 +129,14 @@ class GatedPass {
     Temporary<float> tamed(scratch, inputs.rows(), columns);
     Temporary<float> derivatives(scratch, encoded, columns);
     Temporary<float> tape(scratch, filters.tape_rows(), columns);
-    GatedFront::tame(inputs, tamed);
+    network_.front.tame(inputs, tamed);
     dropout_.inputs.apply(tamed, random.fork(0));
     encode(tamed, derivatives, filters.observations(tape), random.fork(1));
     UnrolledFilter forward(filters.forward, packing, Direction::forward, filters.observations(tape),
                            tape.topRows(ahead), scratch);
     const auto backward_inputs = tape.middleRows(backward_first, filters.backward.input_size());
     UnrolledFilter backward(filters.backward, packing, Direction::backward, backward_inputs,
-                            tape.bottomRows(behind), scratch);
+                            tape.bottomRows(behind), scratch, targets.future_limit);
 
     // One spare column, since products read whole blocks of units.
     Temporary<float> padded_slopes(scratch, tape.rows(), columns + 1);
@@ -184,9 +186,8 @@ class GatedPass {
       const Perceptron& network = network_.heads[head];
       const Index rows = network.input_size();
       const Index first = head == behind_head ? tape.rows() - rows : 0;
-      const Index classes = targets.labels.classes;
       const Supervision wanted{targets.values[head],
-                               {0, classes, classes > 0 ? network.output_size() / classes : 0},
+                               {0, network.link().classes(), network.link().groups()},
                                targets.weights[head]};
       if (wanted.weight > 0) {
         losses[head] =

@@ -137,7 +137,11 @@ class GatedTraining {
         batch.targets.col(column).setConstant(missing);
       }
     }
-    HeadTargets targets{.labels = corpus_.layout(0)};
+    if (const auto classes = static_cast<double>(corpus_.layout(0).classes); classes > 0) {
+      const double spared = std::min(options_.tag_floor * classes, 0.05);
+      batch.targets = (1 - spared) * batch.targets.array() + spared / classes;
+    }
+    HeadTargets targets{.future_limit = batch.future_limit};
     targets.values[causal_head] = label_window(batch, Direction::forward, leads_).targets;
     if (start_.baseline) {
       const auto correct = [&](Matrix& values, Head head, Pass pass) {
@@ -150,6 +154,13 @@ class GatedTraining {
     targets.values[ahead_head] = label_window(batch, Direction::forward, options_.predicted_leads).targets;
     targets.values[behind_head] = label_window(batch, Direction::backward, options_.predicted_leads).targets;
     targets.values[combiner_head] = std::move(batch.targets);
+    if (options_.observation_weight > 0) {
+      batch.targets = options_.observation_weight * batch.inputs.cwiseMin(4).cwiseMax(-4);
+      for (const auto& [head, direction] :
+           {std::pair{ahead_head, Direction::forward}, {behind_head, Direction::backward}}) {
+        targets.values[head] = stacked(targets.values[head], label_window(batch, direction, {1, 2}).targets);
+      }
+    }
     const double predictive =
         options_.predictive_weight / static_cast<double>(options_.predicted_leads.size());
     const PerHead<double> weights{1, options_.causal_weight / std::sqrt(static_cast<double>(leads_.size())),
@@ -175,6 +186,9 @@ class GatedTraining {
         const Index stretch = Index{1} << random.below(options_.doublings + 1);
         Batch batch = training_.batch(training_.draw_crops(
             divide_up(options_.crops, options_.shards * stretch), options_.crop_length * stretch, random));
+        if (random.uniform() < options_.restarted_share) {
+          batch.future_limit = std::lround(2 * std::pow(8, random.uniform()));
+        }
         const HeadTargets targets = targets_of(batch);
         const PerHead<LossSum> losses =
             GatedPass(network_, dropout_, own).run(batch.packing, batch.inputs, targets, random);
@@ -242,8 +256,8 @@ class GatedSmach {
                           *std::min_element(o.predicted_leads.begin(), o.predicted_leads.end())}) >= 0,
             "a gated smoother needs units, crops, updates and leads to predict");
     require(std::min(o.dropout, o.input_dropout) >= 0 && std::max(o.dropout, o.input_dropout) < 1 &&
-                o.schedule.rate > 0,
-            "dropout must be in [0, 1), and the rate positive");
+                o.schedule.rate > 0 && o.input_knee > 0 && o.tag_floor >= 0,
+            "dropout must be in [0, 1), the rate and the knee positive, and the tag floor not negative");
   }
 
   template <LabelPolicy Policy>

@@ -17,19 +17,21 @@ struct GatedFront {
   /// May have no units.
   Layer encoder;
   bool keeps_inputs = true;
+  double knee = 4;
 
   [[nodiscard]] Index input_size() const { return encoder.input_size(); }
   [[nodiscard]] Index output_size() const {
     return encoder.output_size() + (keeps_inputs ? input_size() : 0);
   }
 
-  /// The identity up to ±4, and from there towards ±12.
-  static void tame(Input inputs, OutputOf<float> tamed) {
+  /// The identity up to the knee, and from there towards three times as far.
+  void tame(Input inputs, OutputOf<float> tamed) const {
     for (Index column = 0; column < inputs.cols(); ++column) {
       for (Index row = 0; row < inputs.rows(); ++row) {
         const double value = inputs(row, column);
+        const double size = std::abs(value);
         tamed(row, column) = static_cast<float>(
-            std::abs(value) <= 4 ? value : std::copysign(12 - 64 / (std::abs(value) + 4), value));
+            size <= knee ? value : std::copysign(knee * (3 - 4 * knee / (size + knee)), value));
       }
     }
   }
@@ -54,11 +56,12 @@ struct GatedFront {
     }
   }
 
-  static void fields(auto& self, auto& archive) { archive(self.encoder, self.keeps_inputs); }
+  static void fields(auto& self, auto& archive) { archive(self.encoder, self.keeps_inputs, self.knee); }
 
   void validate() const {
-    require(encoder.output_size() % unit_block == 0 && (keeps_inputs || encoder.output_size() > 0),
-            "a network's encoder has the wrong shape");
+    require(
+        encoder.output_size() % unit_block == 0 && (keeps_inputs || encoder.output_size() > 0) && knee > 0,
+        "a network's encoder has the wrong shape");
   }
 };
 
