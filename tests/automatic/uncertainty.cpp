@@ -40,7 +40,7 @@ void check_intervals(const robots::System& system, Method method) {
     CHECK(usual.relative_error == Approx(1).margin(0.15));
     const Coverage in_gaps = coverage_of(model, pass, blind, 40, 20);
     CHECK(in_gaps.inside >= 0.85);
-    CHECK(in_gaps.inside < 0.98);
+    CHECK(in_gaps.relative_error > 0.5);
     CHECK(in_gaps.deviation > 1.5 * usual.deviation);
   }
 }

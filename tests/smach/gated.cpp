@@ -161,3 +161,36 @@ TEST_CASE("a gated smoother refuses impossible settings") {
   CHECK_THROWS_WITH(ps::GatedSmach({.units = 0}), mentions("units"));
   CHECK_THROWS_WITH(ps::GatedSmach({.dropout = 1}), mentions("dropout"));
 }
+
+TEST_CASE("near the end a smoother mixes in its causal estimate, and the best shares are found") {
+  SmallProblem problem({}, {});
+  const ps::GatedSmoother plain = problem.network.smoother();
+  ps::GatedSmoother leaning = plain;
+  leaning.lean_on_filter({1, 0.25});
+  const ps::Batch batch{problem.packing, problem.inputs};
+  const Matrix causal = ps::evaluation_of(plain)(batch, ps::Pass::causal);
+  Matrix expected = ps::evaluation_of(plain)(batch, ps::Pass::smoothed);
+  for (Index lane = 0; lane < batch.packing.lanes(); ++lane) {
+    for (Index later = 0; later < std::min<Index>(batch.packing.length(lane), 2); ++later) {
+      const Index column = batch.packing.column(lane, later, ps::Direction::backward);
+      expected.col(column) +=
+          leaning.end_shares()[later] * (causal.col(column).head(2) - expected.col(column));
+    }
+  }
+  CHECK(ps::evaluation_of(leaning)(batch, ps::Pass::smoothed).isApprox(expected, 1e-12));
+
+  // The causal estimate is always 1 too high. The smoothed one is 3 too low within 4 steps of an end.
+  ps::Dataset<ps::Values> logs;
+  logs.add(problem.random.normal(1, 2048), problem.random.normal(1, 2048));
+  const auto estimate = [](const ps::Batch& steps, ps::Pass pass) {
+    Matrix outputs = steps.targets;
+    for (Index t = 0; t < outputs.cols(); ++t) {
+      outputs(t) += pass == ps::Pass::causal ? 1 : steps.future_limit - t % steps.future_limit <= 4 ? -3 : 0;
+    }
+    return outputs;
+  };
+  const std::vector<double> shares = ps::detail::fit_end_shares(ps::Corpus(logs), estimate);
+  REQUIRE(shares.size() == 4);
+  CHECK(shares.front() == Approx(0.75));
+  CHECK(shares.back() == Approx(0.75));
+}

@@ -117,6 +117,10 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
   }
   plan.direct = network;
   plan.correcting = network;
+  // On long sequences crops end anywhere by themselves, and restarts would only cost accuracy.
+  if (corpus.steps() > 512 * std::ssize(corpus.segments())) {
+    plan.direct.restarted_share = 0;
+  }
   plan.correcting.encoder_units = std::max<Index>(network.encoder_units, 32);
   return plan;
 }

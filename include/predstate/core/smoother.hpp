@@ -34,6 +34,13 @@ class Smoother {
   [[nodiscard]] const Filters& filters() const { return filters_; }
   [[nodiscard]] const Combiner& combiner() const { return combiner_; }
   [[nodiscard]] const std::vector<Causal>& causal_heads() const { return causal_; }
+  [[nodiscard]] const std::vector<double>& end_shares() const { return end_shares_; }
+
+  /// Where a step has only d later ones, its smoothed estimate takes `shares[d]` of the causal one.
+  void lean_on_filter(std::vector<double> shares) {
+    end_shares_ = std::move(shares);
+    validate();
+  }
 
   [[nodiscard]] Index input_size() const { return front_.input_size(); }
   [[nodiscard]] Index output_size() const { return combiner_.output_size(); }
@@ -46,6 +53,9 @@ class Smoother {
     apply_in_blocks(front_, run, inputs.topRows(input_size()), filters_.observations(tape));
     filters_.pass_both_ways(run, tape);
     apply_in_blocks(combiner_, run, tape.leftCols(outputs.cols()), outputs);
+    if (!end_shares_.empty()) {
+      mix_ends(run, tape.topRows(filters_.causal_rows()), outputs);
+    }
   }
 
   void filter(const Run& run, Input inputs, Output outputs) const {
@@ -59,14 +69,15 @@ class Smoother {
   }
 
   static void fields(auto& self, auto& archive) {
-    archive(self.front_, self.filters_, self.combiner_, self.causal_);
+    archive(self.front_, self.filters_, self.combiner_, self.causal_, self.end_shares_);
   }
 
   void validate() const {
     filters_.validate();
     bool fits = front_.output_size() == filters_.forward.input_size() &&
                 combiner_.input_size() == filters_.tape_rows() && output_size() > 0 &&
-                causal_rows() % output_size() == 0;
+                causal_rows() % output_size() == 0 &&
+                (end_shares_.empty() || (!causal_.empty() && causal_.front().output_size() >= output_size()));
     for (const Causal& head : causal_) {
       fits = fits && head.input_size() == filters_.causal_rows();
     }
@@ -80,6 +91,22 @@ class Smoother {
       rows += head.output_size();
     }
     return rows;
+  }
+
+  void mix_ends(const Run& run, InputOf<Scalar> tape, Output& outputs) const {
+    Temporary causal(run.scratch, causal_.front().output_size(), 1);
+    for (Index lane = 0; lane < run.packing.lanes(); ++lane) {
+      for (Index t = 0; t < std::min(run.packing.length(lane), std::ssize(end_shares_) - run.backward.steps);
+           ++t) {
+        if (const Index column = run.packing.column(lane, t, Direction::backward); column < outputs.cols()) {
+          causal_.front().apply(tape.middleCols(column, 1), causal, run.scratch);
+          for (Index row = 0; row < outputs.rows(); ++row) {
+            outputs(row, column) +=
+                end_shares_[run.backward.steps + t] * (causal(row, 0) - outputs(row, column));
+          }
+        }
+      }
+    }
   }
 
   template <class Map, class From, class To>
@@ -100,6 +127,7 @@ class Smoother {
   Filters filters_;
   Combiner combiner_;
   std::vector<Causal> causal_;
+  std::vector<double> end_shares_;
 };
 
 }  // namespace predstate

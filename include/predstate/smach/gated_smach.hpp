@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "predstate/core/finish_model.hpp"
+#include "predstate/smach/end_shares.hpp"
 #include "predstate/smach/gated_network.hpp"
 
 namespace predstate {
@@ -90,6 +91,12 @@ class GatedTraining {
         corpus_.held_out_steps() > 0
             ? loss / validation_loss(finished(average_), corpus_.sample(16384).holding_nothing_out())
             : 1;
+    if (corpus_.held_out_steps() == 0) {
+      best.lean_on_filter(start_.earlier ? start_.earlier->end_shares() : std::vector<double>());
+    } else if (!start_.baseline && options_.doublings > 0) {
+      // Under a baseline the two heads correct different estimates, and cannot be mixed.
+      best.lean_on_filter(fit_end_shares(validation_, evaluation_of(best)));
+    }
     return {std::move(best), {descent.losses()}, gap};
   }
 
