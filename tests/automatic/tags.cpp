@@ -70,19 +70,23 @@ TEST_CASE("one tag in all, and a tag only among the held-out steps, train") {
   CHECK(single.estimate(Matrix::Zero(1, 2), {.uncertainty = true}).probabilities.isOnes(0));
   CHECK(single.summary().error == 0);
 
-  // So few steps have one held-out block, which begins in their middle.
-  logs[0].labels(55) = 1;
-  const TagModel model = fit_quickly(tagged_dataset(logs, {"common", "rare"}), method);
-  CHECK(model.summary().error == Approx(1.0 / static_cast<double>(model.summary().held_out_steps)));
+  // Whichever eighth is held out, it has a tag of its own.
+  std::vector<std::string> names{"common"};
+  for (Index part = 0; part < 8; ++part) {
+    logs[0].labels(5 + part * 25 / 2) = static_cast<double>(names.size());
+    names.push_back("rare " + std::to_string(part));
+  }
+  const TagModel model = fit_quickly(tagged_dataset(logs, names), method);
+  CHECK(model.summary().error >= 0.999 / static_cast<double>(model.summary().held_out_steps));
   CHECK(model.estimate(logs[0].observations, {.uncertainty = true}).probabilities.allFinite());
 }
 
 TEST_CASE("class weights trade errors for the recall of a rare tag", "[slow]") {
   FOR_METHODS(method, Method::automatic, Method::linear, Method::gated, Method::trees, Method::cfst);
-  const auto training = tagged_dataset(switching_logs({0.99, 0.01}, 0.7, 100, 100, 1), {"common", "rare"});
+  const auto training = tagged_dataset(switching_logs({0.99, 0.01}, 1, 100, 100, 1), {"common", "rare"});
   const TagModel plain = fit_quickly(training, method);
   const TagModel weighted = fit_quickly(training, method, {.class_weights = {{"rare", 100}}});
-  const Logs logs = switching_logs({0.99, 0.01}, 0.7, 20, 2000, 2);
+  const Logs logs = switching_logs({0.99, 0.01}, 1, 20, 2000, 2);
   CHECK(recall(weighted, logs, 1) > std::max(0.6, recall(plain, logs, 1) + 0.1));
   CHECK(share_wrong(weighted, logs) > share_wrong(plain, logs));
   CHECK(recall(weighted, logs, 0) > 0.5);

@@ -166,3 +166,22 @@ TEST_CASE("a schema that does not fit the rows, or data past a limit, is refused
   CHECK_THROWS_WITH(prepare(Matrix::Constant(21, 1, 999), many_categories),
                     mentions("21000 categories in all"));
 }
+
+TEST_CASE("a rare tag is held out if it occurs twice, and trained on if it occurs once") {
+  const Index sequences = GENERATE(1, 40);
+  const Index place = GENERATE(0, 110, 220, 330, 440, 550, 660, 770);
+  const Index length = 4000 / sequences;
+  std::vector<std::string> tags(4000, "common");
+  tags[place] = tags[(place + 400) % 800] = "twice";
+  tags[place + 1150] = "once";
+  ps::Dataset<ps::Tags> logs;
+  for (auto first = tags.begin(); first != tags.end(); first += length) {
+    logs.add(Matrix::Zero(1, length), {first, first + length});
+  }
+  const Matrix held = ps::Corpus(logs).sum([](const ps::Batch& batch) -> Matrix {
+    return ps::select_examples({batch.inputs, batch.targets, batch.held_out}, true).targets.rowwise().sum();
+  });
+  CAPTURE(sequences, place);
+  CHECK(held(1) == 0);
+  CHECK(held(2) == 1);
+}

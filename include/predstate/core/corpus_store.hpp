@@ -155,7 +155,13 @@ class CorpusStore {
     const auto finder = [this](const Segment& segment, Index earlier) {
       return find_label(segment, earlier);
     };
-    split = Split(segments, counts.col(0), finder, random.fork(2));
+    // In huge logs any part has all tags that matter.
+    const bool chooses = source.kind() == LabelKind::tags && labelled_steps <= 2'000'000;
+    std::vector<Split> splits;
+    while (std::ssize(splits) < (chooses ? Split::parts : 1)) {
+      splits.emplace_back(segments, counts.col(0), finder, random.fork(2), std::ssize(splits));
+    }
+    split = splits[chooses ? fairest_to_tags(splits, source, segments, executor) : 0];
 
     std::vector<Segment> labelled;
     for (Index i = 0; i < counts.rows(); ++i) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "predstate/core/error.hpp"
+#include "predstate/core/limits.hpp"
 #include "predstate/core/segments.hpp"
 
 namespace predstate {
@@ -15,6 +16,8 @@ namespace predstate {
 /// held out: a choice made on so few would be worse than a default.
 class Split {
  public:
+  static constexpr Index parts = 8;
+
   /// Holds nothing out.
   Split() = default;
 
@@ -22,9 +25,9 @@ class Split {
   /// and is labelled itself.
   using LabelFinder = std::function<Index(const Segment&, Index earlier)>;
 
-  /// `labelled` counts each segment's labelled steps.
-  Split(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find,
-        Random random) {
+  /// `labelled` counts each segment's labelled steps. Each `part` below `parts` holds out other steps.
+  Split(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find, Random random,
+        Index part) {
     const double total = labelled.sum();
     if (total < fewest_steps) {
       return;
@@ -44,10 +47,10 @@ class Split {
     }
     if (sequences.size() >= 4 * parts && largest < total / parts) {
       for (Index first = 0; first + parts <= std::ssize(sequences); first += parts) {
-        held_.push_back(sequences[first + random.below(parts)]);
+        held_.push_back(sequences[first + (random.below(parts) + part) % parts]);
       }
     } else {
-      hold_blocks(segments, labelled, find);
+      hold_blocks(segments, labelled, find, (parts / 2 + part) % parts);
     }
   }
 
@@ -70,10 +73,10 @@ class Split {
 
  private:
   using Range = std::pair<Index, Index>;
-  static constexpr Index parts = 8;
   static constexpr double fewest_steps = 64;
 
-  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find) {
+  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find,
+                   Index place) {
     const double total = labelled.sum();
     // The position below which a share of the labelled steps lies.
     const auto position = [&](double share) {
@@ -89,12 +92,49 @@ class Split {
       const auto share = [&](Index part) {
         return static_cast<double>(block * parts + part) / static_cast<double>(blocks * parts);
       };
-      const Index first = position(share(4));
-      held_.emplace_back(first, position(share(5)));
+      const Index first = position(share(place));
+      held_.emplace_back(first, position(share(place + 1)));
     }
   }
 
   std::vector<Range> held_;
 };
+
+namespace detail {
+
+/// The split that leaves the fewest tags without training or held-out steps, and then holds out the most
+/// even share of each. Held-out steps that lack a rare tag would choose models that never give it.
+inline Index fairest_to_tags(const std::vector<Split>& splits, const SequenceSource& source,
+                             const std::vector<Segment>& segments, const Executor& executor) {
+  const Index tags = std::min(std::ssize(source.tag_names()), max_tags);
+  const Index last = std::ssize(splits);
+  // Each tag's held-out steps under each split, then all its steps.
+  const Matrix counts = sum_over_segments(source, segments, executor, [&](const Segment& segment) {
+    const Matrix labels = read_segment(source, segment).labels;
+    Matrix own = Matrix::Zero(tags, last + 1);
+    const auto count = [&](Index column, Index first, Index end) {
+      for (const double tag : labels.row(0).segment(first - segment.position, end - first)) {
+        if (tag >= 0 && tag < static_cast<double>(tags)) {
+          own(static_cast<Index>(tag), column) += 1;
+        }
+      }
+    };
+    for (Index i = 0; i < last; ++i) {
+      splits[i].for_each_held(segment, [&](Index first, Index end) { count(i, first, end); });
+    }
+    count(last, segment.position, segment.position + segment.length);
+    return own;
+  });
+  std::vector<std::pair<Index, double>> faults;
+  for (Index i = 0; i < last; ++i) {
+    const Eigen::ArrayXd held = counts.col(i);
+    const Eigen::ArrayXd all = counts.col(last);
+    faults.emplace_back((held == 0).count() + 2 * (2 * held > all).count(),
+                        ((held + 1) / (all / Split::parts + 1)).log().square().sum());
+  }
+  return std::min_element(faults.begin(), faults.end()) - faults.begin();
+}
+
+}  // namespace detail
 
 }  // namespace predstate
