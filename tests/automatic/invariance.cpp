@@ -71,7 +71,7 @@ TEST_CASE("estimates do not depend on units or offsets", "[slow]") {
     log.observations = (gains.asDiagonal() * log.observations).colwise() + offsets;
     log.labels = 0.02 * log.labels.array() + 5.4e6;
   };
-  const Logs training = simulate_logs(oscillator(), 10, 100, 1);
+  const Logs training = simulate_logs(oscillator(), 40, 100, 1);
   const Matrix plain = errors_of(smoothing(fit_quickly(dataset_of(training), method)), test_logs());
   const Matrix converted = errors_of(smoothing(fit_quickly(dataset_of(changed(training, convert)), method)),
                                      changed(test_logs(), convert)) /

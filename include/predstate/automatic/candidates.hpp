@@ -81,6 +81,8 @@ class Candidates {
 
   /// The best sum of the candidates. Their summaries get their weights.
   [[nodiscard]] std::vector<Term> blend() {
+    // Held-out steps of a few recordings cannot show which rung will carry over to another recording.
+    const double hedge = validation_.sequence_count() < 32 ? 0.7 : 0;
     std::array<Matrix, 2> shares;
     for (const Index pass : {0, 1}) {
       std::vector<Matrix> errors;
@@ -88,7 +90,7 @@ class Candidates {
       for (const Candidate& candidate : candidates_) {
         errors.push_back(candidate.errors[pass]);
       }
-      shares[pass] = Blender(errors, !validation_.encoding().labels.has_tags()).weights();
+      shares[pass] = Blender(errors, !validation_.encoding().labels.has_tags()).weights(hedge);
     }
     std::vector<Term> terms;
     for (Index i = 0; i < std::ssize(candidates_); ++i) {

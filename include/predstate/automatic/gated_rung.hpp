@@ -117,14 +117,18 @@ class GatedRung {
     const double loss = mean_of_networks(first, summary).loss();
     const bool overfits = networks_.back().gap > 3;
     const bool still_learning = !overfits && losses.back() < 0.92 * losses[(losses.size() - 1) / 2];
+    // One wrong run of tags can put a good pilot far behind, and averaging repairs just that.
+    const bool has_tags = corpus_.encoding().labels.has_tags();
+    const double worth_joining = overfits ? (has_tags ? 8 : 1.5) : network.base ? 0.5 : 0.95;
     const Monitor rest = monitor.part(0.3, 1);
     if (still_learning && plan_.further_updates > 0 && loss < 4 * rival && !monitor.stopped()) {
       lengthen(networks_.back(), summary, rest);
-    } else if (loss < (overfits ? 1.5 : network.base ? 0.5 : 0.95) * rival) {
+    } else if (loss < worth_joining * rival) {
       // Members stop not long after the pilot began to overfit.
       const Index best_tenth = std::min_element(losses.begin(), losses.end()) - losses.begin() + 1;
-      network.options.schedule.updates = scaled(network.options.schedule.updates,
-                                                std::clamp(0.2 * static_cast<double>(best_tenth), 0.3, 1.0));
+      network.options.schedule.updates =
+          scaled(network.options.schedule.updates,
+                 std::clamp(0.2 * static_cast<double>(best_tenth), has_tags ? 0.7 : 0.3, 1.0));
       for (Index member = 1; member < plan_.members && !monitor.stopped(); ++member) {
         keep(network, train(network, corpus_, nullptr, share(rest, member - 1, plan_.members - 1)), summary);
       }

@@ -120,6 +120,11 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort) {
   // On long sequences crops end anywhere by themselves, and restarts would only cost accuracy.
   if (corpus.steps() > 512 * std::ssize(corpus.segments())) {
     plan.direct.restarted_share = 0;
+    if (has_tags && inputs <= wide_inputs) {
+      // Which tag may follow which shows only over long stretches.
+      plan.direct.crops /= 2;
+      plan.direct.crop_length *= 2;
+    }
   }
   plan.correcting.encoder_units = std::max<Index>(network.encoder_units, 32);
   return plan;

@@ -46,8 +46,9 @@ struct GatedOptions {
   /// The shares of hidden units and of inputs that are zeroed at each training step.
   double dropout = 0;
   double input_dropout = 0;
-  /// The target probability of each wrong tag, which keeps a network from growing ever surer.
-  double tag_floor = 0.002;
+  /// The target probability of each wrong tag, which keeps a network from growing ever surer. It is lower
+  /// for a rare tag, and where there are many.
+  double tag_floor = 0.01;
 };
 
 }  // namespace predstate

@@ -41,6 +41,18 @@ struct TrainedGated {
 
 namespace detail {
 
+/// The least target probability of each tag; nothing for values.
+inline Vector tag_floors(const Corpus& corpus, double wanted) {
+  if (!corpus.encoding().labels.has_tags()) {
+    return {};
+  }
+  const Vector counts = corpus.sample(65'536).sum([](const Batch& batch) -> Matrix {
+    return select_examples({batch.gaps, batch.targets, batch.held_out}, false).targets.rowwise().sum();
+  });
+  const double most = std::min(wanted, 0.05 / static_cast<double>(counts.size()));
+  return (0.25 / std::max(counts.sum(), 1.0) * counts).cwiseMin(most);
+}
+
 /// One run of gradient descent on random crops.
 class GatedTraining {
  public:
@@ -57,7 +69,8 @@ class GatedTraining {
         dropout_{{options.input_dropout, corpus.input_size(), random.fork(1)},
                  {options.dropout, network_.filters.tape_rows(), random.fork(3)}},
         training_(corpus.local_training()),
-        validation_(corpus.validation(16'384)) {
+        validation_(corpus.validation(16'384)),
+        floors_(tag_floors(corpus, options.tag_floor)) {
     std::iota(leads_.begin(), leads_.end(), 0);
     // A rank counts by its share of the steps, or a small file would weigh as much as a large one.
     const Matrix own = Matrix::Constant(1, 1, static_cast<double>(training_.steps()));
@@ -144,9 +157,8 @@ class GatedTraining {
         batch.targets.col(column).setConstant(missing);
       }
     }
-    if (const auto classes = static_cast<double>(corpus_.layout(0).classes); classes > 0) {
-      const double spared = std::min(options_.tag_floor * classes, 0.05);
-      batch.targets = (1 - spared) * batch.targets.array() + spared / classes;
+    if (floors_.size() > 0) {
+      batch.targets = ((1 - floors_.sum()) * batch.targets).colwise() + floors_;
     }
     HeadTargets targets{.future_limit = batch.future_limit};
     targets.values[causal_head] = label_window(batch, Direction::forward, leads_).targets;
@@ -240,6 +252,7 @@ class GatedTraining {
   Dropouts dropout_;
   Corpus training_;
   Corpus validation_;
+  Vector floors_;
   std::vector<Backpropagation> shards_;
   double shard_weight_ = 1;
   PerHead<double> recent_losses_;

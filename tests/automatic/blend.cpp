@@ -1,0 +1,37 @@
+#include "predstate/automatic/blend.hpp"
+
+#include "common.hpp"
+
+namespace {
+
+/// Two rows of errors of size 1, which are orthogonal over any four steps.
+Matrix orthogonal_errors() { return Matrix{{1, -1, 1, -1}, {1, 1, -1, -1}}.replicate(1, 60); }
+
+Matrix blend_of(const std::vector<Matrix>& errors, double hedge = 0, bool by_row = true) {
+  return ps::detail::Blender(errors, by_row).weights(hedge);
+}
+
+}  // namespace
+
+TEST_CASE("a blend weighs independent errors by their inverse variance, row by row") {
+  const Matrix first = orthogonal_errors().row(0).replicate(2, 1);
+  const Matrix second = Vector{{2, 0.5}} * orthogonal_errors().row(1);
+  CHECK(largest_difference(blend_of({first, second}), Matrix{{0.8, 0.2}, {0.2, 0.8}}) < 1e-12);
+  // The rows of tags are pooled: variances of 2 and 4.25.
+  CHECK(largest_difference(blend_of({first, second}, 0, false), Matrix{{0.68, 0.32}, {0.68, 0.32}}) < 1e-12);
+}
+
+TEST_CASE("a rung that hardly helps, or has failed, gets no weight") {
+  const Matrix errors = orthogonal_errors().row(0);
+  CHECK(blend_of({errors, 0.999 * errors}) == Matrix{{1, 0}});
+  CHECK(blend_of({Matrix::Constant(1, errors.cols(), missing), errors}, 0.7) == Matrix{{0, 1}});
+  CHECK(blend_of({errors, 10 * orthogonal_errors().row(1)}, 0.7) == Matrix{{1, 0}});
+}
+
+TEST_CASE("a blend keeps both rungs where one stretch decides, or where it hedges") {
+  const Matrix steady = orthogonal_errors().row(0);
+  Matrix erratic = 0.5 * steady;
+  erratic.leftCols(40) *= 20;
+  CHECK(largest_difference(blend_of({steady, erratic}), Matrix{{0.5, 0.5}}) < 1e-12);
+  CHECK(largest_difference(blend_of({steady, 1.1 * steady}, 0.6), Matrix{{0.7, 0.3}}) < 1e-12);
+}
