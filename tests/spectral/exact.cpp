@@ -167,8 +167,12 @@ TEST_CASE("a trained tagger decodes as the enumeration of its own scores does") 
       marginals.col(t).maxCoeff(&best);
       CHECK(estimates.tag(t) == best);
     }
-    ps::LabelCoder::to_probabilities(Matrix(marginals), model.parts().confidence[0].power, marginals);
-    CHECK((estimates.probabilities - marginals).cwiseAbs().maxCoeff() < 2e-3);
+    // The calibration's power would magnify the rounding of small probabilities, so it is undone.
+    Matrix plain = estimates.probabilities.array().pow(1 / model.parts().confidence[0].power);
+    plain.array().rowwise() /= plain.colwise().sum().array().eval();
+    ps::LabelCoder::to_probabilities(Matrix(marginals), 1, marginals);
+    CAPTURE(model.parts().confidence[0].power, plain, marginals);
+    CHECK((plain - marginals).cwiseAbs().maxCoeff() < 2e-3);
   }
 }
 

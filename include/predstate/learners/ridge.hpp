@@ -36,10 +36,16 @@ class Ridge {
     require(options.penalty.value_or(1) > 0, "the ridge penalty must be positive");
   }
 
-  [[nodiscard]] Solver solver(const Problem& /*sample*/) const {
-    return Solver(options_.penalty
-                      ? std::vector{*options_.penalty}
-                      : std::vector{10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12});
+  [[nodiscard]] Solver solver(const Problem& sample) const {
+    if (options_.penalty) {
+      return Solver({*options_.penalty});
+    }
+    std::vector penalties{10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5};
+    // Values may be almost free of noise. With tags, smaller penalties would only amplify rounding.
+    if (sample.layout.tag_rows() == 0) {
+      penalties.insert(penalties.end(), {1e-6, 1e-8, 1e-10, 1e-12});
+    }
+    return Solver(std::move(penalties));
   }
 
   [[nodiscard]] Affine fit(const Problem& problem) const;
