@@ -14,7 +14,10 @@ target_include_directories(predstate INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# As a subproject, the target above is all that is added.
+include(.cmake/compiled.cmake)
+predstate_add_compiled(${PROJECT_SOURCE_DIR}/include)
+
+# As a subproject, the two targets above are all that is added.
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()

@@ -6,5 +6,5 @@ write_basic_package_version_file(predstateConfigVersion.cmake COMPATIBILITY Same
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS predstate EXPORT predstateTargets)
 install(EXPORT predstateTargets NAMESPACE predstate:: DESTINATION ${package_dir})
-install(FILES .cmake/predstateConfig.cmake ${PROJECT_BINARY_DIR}/predstateConfigVersion.cmake
+install(FILES .cmake/predstateConfig.cmake .cmake/compiled.cmake ${PROJECT_BINARY_DIR}/predstateConfigVersion.cmake
         DESTINATION ${package_dir})

@@ -33,6 +33,8 @@ if(PREDSTATE_SANITIZE)
   target_link_options(predstate_program INTERFACE -fsanitize=${PREDSTATE_SANITIZE})
 endif()
 
+target_link_libraries(predstate_compiled PUBLIC predstate_program)
+
 # Adds each folder below the current one that has a CMakeLists.txt.
 function(predstate_add_folders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

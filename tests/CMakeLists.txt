@@ -13,15 +13,19 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_compile_definitions(test_allocations PUBLIC COUNTS_ALLOCATIONS)
 endif()
 
+function(predstate_register_tests name)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
+  set_property(GLOBAL APPEND PROPERTY predstate_unit_tests ${name})
+endfunction()
+
 # Makes the program test_NAME from the current folder's sources, as one translation unit so that the
 # library's headers are compiled once. Further arguments are libraries to link.
 function(predstate_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
-  set_property(GLOBAL APPEND PROPERTY predstate_unit_tests ${name})
+  target_link_libraries(test_${name} PRIVATE test_main predstate::compiled ${ARGN})
+  predstate_register_tests(${name})
 endfunction()
 
 predstate_add_folders()

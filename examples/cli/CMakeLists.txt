@@ -1,7 +1,3 @@
-# The one translation unit that compiles `fit`. The tests link it too.
-add_library(predstate_training STATIC training.cpp)
-target_link_libraries(predstate_training PUBLIC predstate_program)
-
 find_package(CLI11 QUIET)
 find_package(nlohmann_json QUIET)
 find_path(LIBCSV_INCLUDE_DIR csv.h)
@@ -24,7 +20,7 @@ predstate_add_part(logs predstate_program ${LIBCSV_LIBRARY})
 target_include_directories(predstate_logs SYSTEM PUBLIC ${LIBCSV_INCLUDE_DIR})
 predstate_add_part(reports predstate_logs nlohmann_json::nlohmann_json)
 
-predstate_add_part(verbs predstate_training predstate_reports predstate_robots)
+predstate_add_part(verbs predstate::compiled predstate_reports predstate_robots)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

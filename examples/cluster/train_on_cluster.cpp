@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "cli/training.hpp"
 #include "cluster/binary_logs.hpp"
+#include "predstate/automatic/fit.hpp"
 #include "predstate/mpi.hpp"
 
 namespace ps = predstate;
@@ -17,9 +17,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
       ps::require(argc > 2, "usage: train_on_cluster MODEL LOG.bin...");
       const BinaryLogs logs({argv + 2, argv + argc}, {.input_names = {"range"}, .label_names = {"position"}},
                             &cluster);
-      // This is ps::fit(logs, options), which the examples compile only once.
       const ps::AnyModel model =
-          ps::cli::train(logs, {.method = ps::Method::linear, .threads = 1, .cluster = &cluster}, nullptr);
+          ps::fit(logs, {.method = ps::Method::linear, .threads = 1, .cluster = &cluster});
       if (cluster.rank() == 0) {
         ps::save(model, argv[1]);
       }

@@ -85,7 +85,7 @@ void print_table(const Files& files, const ps::papers::Scope& scope) {
     ps::Vector errors = ps::Vector::Constant(4, missing);
     if (!scope.skips_smach) {
       errors.head(3) = ps::papers::mean_errors("DAgger and SMACH-0", trials, [&](const Trial& trial) {
-        return paper_errors(trial, scope.full ? ps::default_max_examples : 10'000);
+        return paper_errors(trial, scope.full ? ps::detail::default_max_examples : 10'000);
       });
     }
     if (!scope.skips_fit) {

@@ -54,7 +54,7 @@ struct WindowFeatures {
   Index belief_rows = 0;
   Index state_rows = 0;
   Index size = 0;
-  ps::FourierFeatures waves{};
+  ps::detail::FourierFeatures waves{};
 
   [[nodiscard]] WindowFeatures fit(const ps::Problem& problem) const {
     const Index states = problem.layout.state_rows;

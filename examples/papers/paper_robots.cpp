@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "cli/training.hpp"
 #include "papers/scope.hpp"
+#include "predstate/automatic/fit.hpp"
 #include "predstate/core/dataset.hpp"
 #include "predstate/learners/kernel_ridge.hpp"
 #include "predstate/smach/smach.hpp"
@@ -48,7 +48,7 @@ class Task {
   }
 
   [[nodiscard]] double fit_error() const {
-    return scope_.skips_fit ? missing : model_error(ps::cli::train<ps::Values>(training_, {}, nullptr));
+    return scope_.skips_fit ? missing : model_error(ps::fit(training_));
   }
 
  private:

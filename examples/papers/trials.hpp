@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/training.hpp"
 #include "papers/tagged_logs.hpp"
+#include "predstate/automatic/fit.hpp"
 
 namespace predstate::papers {
 
@@ -81,9 +81,8 @@ inline Vector mean_errors(const std::string& name, const std::vector<Trial>& tri
 
 /// Of `predstate::fit` with its defaults.
 inline double mean_fit_error(const std::vector<Trial>& trials) {
-  return mean_errors("fit", trials, [](const Trial& trial) {
-    return std::vector{trial.error(cli::train<Tags>(trial.training(), {}, nullptr))};
-  })(0);
+  return mean_errors("fit", trials,
+                     [](const Trial& trial) { return std::vector{trial.error(fit(trial.training()))}; })(0);
 }
 
 }  // namespace predstate::papers

@@ -1,1 +1,1 @@
-predstate_add_tests(automatic predstate_training predstate_robots test_allocations)
+predstate_add_tests(automatic predstate::compiled predstate_robots test_allocations)

@@ -11,7 +11,7 @@ Matrix with_lag(const ValueModel& model, Index lag, const Matrix& observations) 
     parts.push_back(stream.push(observations.col(t)).values);
   }
   parts.push_back(stream.finish().values);
-  return ps::side_by_side(parts);
+  return ps::detail::side_by_side(parts);
 }
 
 }  // namespace
@@ -141,8 +141,7 @@ TEST_CASE("a few labelled logs among many without labels are enough", "[slow]") 
 
 TEST_CASE("on nonlinear systems too, a short lag is no worse than none", "[slow]") {
   const robots::System system = robots::find_system(GENERATE("pendulum", "cartpole"));
-  const ValueModel model(
-      ps::cli::train(dataset_of(simulate_logs(system, 100, 200, 1)), {.threads = 1}, nullptr));
+  const ValueModel model(ps::fit(dataset_of(simulate_logs(system, 100, 200, 1)), {.threads = 1}));
   const Logs logs = simulate_logs(system, 20, 200, 2);
   double previous = 1.03 * error_of(filtering(model), logs);
   for (const Index lag : {1, 3, 10}) {

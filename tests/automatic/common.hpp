@@ -80,7 +80,7 @@ inline Matrix errors_of(const Estimating& estimate, const Logs& logs, Index firs
     const Matrix all = estimate(log.observations) - log.labels;
     errors.emplace_back(all.middleCols(first, count < 0 ? all.cols() - first : count));
   }
-  return ps::side_by_side(errors);
+  return ps::detail::side_by_side(errors);
 }
 
 inline double error_of(const Estimating& estimate, const Logs& logs, Index first = 0, Index count = -1) {
@@ -98,7 +98,7 @@ inline Matrix all_of(const ps::Estimates& estimates) {
   for (const Matrix* part :
        {&estimates.deviation, &estimates.low, &estimates.high, &estimates.probabilities}) {
     if (part->rows() > 0) {
-      all = ps::stacked(all, *part);
+      all = ps::detail::stacked(all, *part);
     }
   }
   return all;

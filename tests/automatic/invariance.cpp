@@ -58,7 +58,7 @@ TEST_CASE("a long sequence in chunks gives the result of one pass", "[slow]") {
   CHECK(largest_difference(all_of(waiting.finish()), all_of(model.estimate(whole, {.uncertainty = true}))) <
         1e-12);
   CHECK(largest_difference(
-            ps::side_by_side(filtered),
+            ps::detail::side_by_side(filtered),
             all_of(model.estimate(observations, {.pass = ps::Pass::causal, .uncertainty = true}))) < 1e-12);
 }
 

@@ -69,8 +69,8 @@ TEST_CASE("constant, identical and absent channels and a constant label do no ha
     Matrix extra = Matrix::Constant(3, log.labels.cols(), 7.3);
     extra.row(1) = log.observations.row(0);
     extra.row(2).setConstant(missing);
-    log.observations = ps::stacked(log.observations, extra);
-    log.labels = ps::stacked(log.labels, extra.topRows(1));
+    log.observations = ps::detail::stacked(log.observations, extra);
+    log.labels = ps::detail::stacked(log.labels, extra.topRows(1));
   };
   const ValueModel model =
       fit_quickly(dataset_of(changed(simulate_logs(oscillator(), 40, 100, 1), widen)), method);

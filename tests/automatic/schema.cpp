@@ -107,7 +107,7 @@ TEST_CASE("a known start anchors dead reckoning", "[slow]") {
         Approx(model.estimate(observations, {.pass = ps::Pass::causal, .starts = labels.col(0)}).values(1)));
   }
   // Without the start the error would be 1.
-  CHECK(rms(ps::side_by_side(errors)) < 0.15);
+  CHECK(rms(ps::detail::side_by_side(errors)) < 0.15);
   CHECK_THROWS_WITH(model.smooth(Matrix::Zero(1, 5)), mentions("needs the label at the start"));
   CHECK_THROWS_WITH(model.stream({.start = Vector::Constant(1, missing)}), mentions("missing or unknown"));
 }

@@ -10,7 +10,7 @@ Matrix streamed(LiveStream& stream, const Matrix& observations) {
   for (Index t = 0; t < observations.cols(); ++t) {
     parts.push_back(all_of(stream.push(observations.col(t))));
   }
-  return ps::side_by_side(parts);
+  return ps::detail::side_by_side(parts);
 }
 
 Index allocations_in_steps(LiveStream& stream, const Matrix& observations) {

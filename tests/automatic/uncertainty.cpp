@@ -23,7 +23,7 @@ Coverage coverage_of(const ValueModel& model, ps::Pass pass, const Logs& logs, I
       scores.row(2) = part(estimates.deviation);
     }
   }
-  const Matrix all = ps::side_by_side(parts);
+  const Matrix all = ps::detail::side_by_side(parts);
   return {all.row(0).mean(), rms(all.row(1)), rms(all.row(2))};
 }
 

@@ -1,5 +1,5 @@
-#include "predstate/core/packing.hpp"
-#include "predstate/core/regression.hpp"
+#include "predstate/detail/packing.hpp"
+#include "predstate/train/regression.hpp"
 #include "support/catch.hpp"
 #include "support/simulated.hpp"
 
@@ -14,7 +14,7 @@ TEMPLATE_TEST_CASE("multiply agrees with Eigen on odd shapes", "", float, double
     for (const Index depth : {0, 1, 5, 300}) {
       for (const Index columns : {0, 1, 3, 4, 70}) {
         CAPTURE(rows, depth, columns);
-        const Index padded = ps::round_up(rows, ps::row_padding<TestType>);
+        const Index padded = ps::detail::round_up(rows, ps::detail::row_padding<TestType>);
         const Dense left = draw(padded, depth);
         const Dense right = draw(depth, columns);
         const Dense across = right.transpose();
@@ -26,11 +26,11 @@ TEMPLATE_TEST_CASE("multiply agrees with Eigen on odd shapes", "", float, double
         Dense result = before;
         Matrix expected = before.template cast<double>();
         expected.topRows(rows) = product.topRows(rows);
-        ps::multiply(left, right, result.topRows(rows));
+        ps::detail::multiply(left, right, result.topRows(rows));
         CHECK(largest_difference(result.template cast<double>(), expected) < tolerance);
 
         expected.topRows(rows) *= 2;
-        ps::multiply(left, across.transpose(), result.topRows(rows), ps::Write::add);
+        ps::detail::multiply(left, across.transpose(), result.topRows(rows), ps::detail::Write::add);
         CHECK(largest_difference(result.template cast<double>(), expected) < tolerance);
       }
     }
@@ -67,7 +67,7 @@ TEST_CASE("regression recovers an exact map and ignores examples without weight"
 }
 
 TEST_CASE("packing gives each step of each lane its own column") {
-  const ps::Packing packing(GENERATE(std::vector<Index>{5, 5, 3, 1}, std::vector<Index>{4, 4}));
+  const ps::detail::Packing packing(GENERATE(std::vector<Index>{5, 5, 3, 1}, std::vector<Index>{4, 4}));
   Matrix packed = Matrix::Constant(3, packing.columns(), missing);
   const auto steps = [&](Index lane) { return ps::Random(lane).normal(3, packing.length(lane)); };
   for (Index lane = 0; lane < packing.lanes(); ++lane) {

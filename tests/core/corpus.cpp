@@ -1,4 +1,4 @@
-#include "predstate/core/lesson.hpp"
+#include "predstate/train/lesson.hpp"
 #include "support/catch.hpp"
 #include "support/simulated.hpp"
 
@@ -17,9 +17,9 @@ Logs numbered_logs(Index count, Index steps) {
 
 ps::Problem examples_of(const ps::Corpus& corpus, Index most) {
   const auto lesson = [](const ps::Batch& batch) {
-    return ps::Rows{batch.inputs, batch.targets, batch.held_out};
+    return ps::detail::Rows{batch.inputs, batch.targets, batch.held_out};
   };
-  return ps::gather_problem(corpus, lesson, {}, most);
+  return ps::detail::gather_problem(corpus, lesson, {}, most);
 }
 
 /// The numbers of the labelled steps of `numbered_logs` that are held out.
@@ -179,7 +179,9 @@ TEST_CASE("a rare tag is held out if it occurs twice, and trained on if it occur
     logs.add(Matrix::Zero(1, length), {first, first + length});
   }
   const Matrix held = ps::Corpus(logs).sum([](const ps::Batch& batch) -> Matrix {
-    return ps::select_examples({batch.inputs, batch.targets, batch.held_out}, true).targets.rowwise().sum();
+    return ps::detail::select_examples({batch.inputs, batch.targets, batch.held_out}, true)
+        .targets.rowwise()
+        .sum();
   });
   CAPTURE(sequences, place);
   CHECK(held(1) == 0);

@@ -55,7 +55,7 @@ TEST_CASE("saving replaces a file only once the new one is whole") {
   ps::save(Sample{1}, path);
   permissions(path, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
   {
-    ps::ReplacementFile abandoned(path);
+    ps::detail::ReplacementFile abandoned(path);
     abandoned.write("half a model");
     abandoned.flush();
     CHECK(ps::load<Sample>(path).number == 1);
@@ -79,7 +79,7 @@ TEST_CASE("a file that cannot be read or written is named with the cause") {
   std::ofstream(folder.path / "empty").flush();
   CHECK_THROWS_WITH(ps::load<Sample>(folder.path / "empty"), mentions("empty: not a predstate model"));
 
-  ps::ReplacementFile overtaken(folder.path / "taken");
+  ps::detail::ReplacementFile overtaken(folder.path / "taken");
   create_directory(folder.path / "taken");
   CHECK_THROWS_AS(overtaken.commit(), ps::Error);
 }

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "predstate/core/concepts.hpp"
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace ps = predstate;
 using ps::Index;

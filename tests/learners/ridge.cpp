@@ -54,7 +54,7 @@ TEST_CASE("kernel ridge equals the dense formula, from rows and from statistics"
   const Matrix expected = dense_kernel_ridge(problem.training, options, inputs);
   const ps::KernelRidge learner(options);
   CHECK(largest_difference(ps::applied(learner.fit(problem), inputs), expected) < 1e-5);
-  CHECK(largest_difference(ps::applied(ps::solve_from_rows(learner.solver(problem), problem), inputs),
+  CHECK(largest_difference(ps::applied(ps::detail::solve_from_rows(learner.solver(problem), problem), inputs),
                            expected) < 1e-5);
 }
 

@@ -38,7 +38,7 @@ Matrix best_stump(const ps::Examples& examples) {
   return best;
 }
 
-ps::TreeEnsemble ensemble_of(const ps::Tree& tree) {
+ps::TreeEnsemble ensemble_of(const ps::detail::Tree& tree) {
   return {2, Vector::Ones(1), {tree}, ps::Probabilities(1)};
 }
 
@@ -131,10 +131,10 @@ TEST_CASE("boosting on many inputs gives the same bytes on any number of threads
 }
 
 TEST_CASE("an ensemble follows its splits, and refuses those that lead nowhere") {
-  const ps::Tree tree{{{1, 0.5, {~0, 1}}, {0, -1, {~1, ~2}}}, {10, 20, 30}};
+  const ps::detail::Tree tree{{{1, 0.5, {~0, 1}}, {0, -1, {~1, ~2}}}, {10, 20, 30}};
   CHECK(ps::applied(ensemble_of(tree), Matrix{{0, -1, 0}, {0.5, 1, 1}}) == Matrix{{11, 21, 31}});
   for (const int child : {0, 1, 2, ~3}) {
-    ps::Tree broken = tree;
+    ps::detail::Tree broken = tree;
     broken.splits[1].children[0] = child;
     CHECK_THROWS_WITH(ensemble_of(broken), mentions("leads nowhere"));
   }

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "predstate/core/sequence_model.hpp"
+#include "predstate/run/sequence_model.hpp"
 
 /// The smoothed and the causal estimates with their uncertainty, all in one matrix.
 template <class Model>
@@ -17,7 +17,7 @@ predstate::Matrix outputs_of(const Model& model, const predstate::Matrix& observ
     const auto estimates = model.estimate(observations, {.pass = pass, .uncertainty = true, .starts = start});
     for (const Matrix* part :
          {&estimates.values, &estimates.deviation, &estimates.high, &estimates.probabilities}) {
-      all = part->rows() > 0 ? predstate::stacked(all, *part) : all;
+      all = part->rows() > 0 ? predstate::detail::stacked(all, *part) : all;
     }
   }
   return all;

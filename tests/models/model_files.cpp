@@ -39,7 +39,7 @@ TEST_CASE("every committed model loads and gives its recorded outputs") {
     CHECK((outputs - expected).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < 1e-4);
     kinds.insert(model.parts().core.members().front().rung.index());
   }
-  CHECK(kinds.size() == std::variant_size_v<ps::Rung>);
+  CHECK(kinds.size() == std::variant_size_v<ps::detail::Rung>);
 }
 
 TEST_CASE("a model that is cut short, or has anything added, is refused") {

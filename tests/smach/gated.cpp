@@ -1,5 +1,5 @@
 #include "predstate/core/dataset.hpp"
-#include "predstate/smach/gated_smach.hpp"
+#include "predstate/filters/gated/gated_smach.hpp"
 #include "support/catch.hpp"
 
 namespace ps = predstate;
@@ -11,7 +11,7 @@ namespace {
 /// A small network with every weight away from zero, and a ragged batch with some targets missing.
 struct SmallProblem {
   ps::GatedOptions options;
-  ps::Packing packing{{7, 7, 4, 1}};
+  ps::detail::Packing packing{{7, 7, 4, 1}};
   ps::Random random{3};
   Matrix inputs = random.normal(3, packing.columns());
   ps::detail::HeadTargets targets;
@@ -21,7 +21,7 @@ struct SmallProblem {
       : options(std::move(sizes)),
         targets{.weights = {1, 0.5F, 0.3F, 0.2F}},
         network(ps::detail::random_network(options, 3, 2, labels, 2, random)) {
-    for (ps::Layer* layer : network.layers()) {
+    for (ps::detail::Layer* layer : network.layers()) {
       layer->weights() += 0.15F * random.normal(layer->output_size(), layer->input_size()).cast<float>();
     }
     for (Index head = 0; head < ps::detail::head_count; ++head) {
@@ -112,11 +112,11 @@ TEST_CASE("training and inference compute the same network") {
   const ps::detail::Parameters parameters(problem.network.layers());
   ps::detail::Backpropagation backpropagation(parameters);
   const auto losses = problem.run(backpropagation);
-  const ps::GatedSmoother smoother = problem.network.smoother();
+  const ps::detail::GatedSmoother smoother = problem.network.smoother();
   const ps::Batch batch{problem.packing, problem.inputs};
   for (const auto head : {ps::detail::combiner_head, ps::detail::causal_head}) {
     const Matrix errors = problem.targets.values[head] -
-                          ps::evaluation_of(smoother)(
+                          ps::detail::evaluation_of(smoother)(
                               batch, head == ps::detail::causal_head ? ps::Pass::causal : ps::Pass::smoothed);
     CHECK(losses[head].total ==
           Approx(errors.array().isNaN().select(0, errors).squaredNorm() / 2).epsilon(1e-5));
@@ -133,7 +133,7 @@ TEST_CASE("SOAP's basis converges to the eigenvectors") {
     basis.refresh();
   }
   const Matrix own = gradients.topRows(5).cast<double>();
-  const Matrix expected = ps::spectrum(own * own.transpose()).vectors;
+  const Matrix expected = ps::detail::spectrum(own * own.transpose()).vectors;
   const Matrix overlaps = expected.transpose() * basis.vectors().topRows(5).cast<double>();
   CHECK((overlaps.cwiseAbs() - Matrix::Identity(5, 5)).norm() < 1e-3);
 }
@@ -164,12 +164,12 @@ TEST_CASE("a gated smoother refuses impossible settings") {
 
 TEST_CASE("near the end a smoother mixes in its causal estimate, and the best shares are found") {
   SmallProblem problem({}, {});
-  const ps::GatedSmoother plain = problem.network.smoother();
-  ps::GatedSmoother leaning = plain;
+  const ps::detail::GatedSmoother plain = problem.network.smoother();
+  ps::detail::GatedSmoother leaning = plain;
   leaning.lean_on_filter({1, 0.25});
   const ps::Batch batch{problem.packing, problem.inputs};
-  const Matrix causal = ps::evaluation_of(plain)(batch, ps::Pass::causal);
-  Matrix expected = ps::evaluation_of(plain)(batch, ps::Pass::smoothed);
+  const Matrix causal = ps::detail::evaluation_of(plain)(batch, ps::Pass::causal);
+  Matrix expected = ps::detail::evaluation_of(plain)(batch, ps::Pass::smoothed);
   for (Index lane = 0; lane < batch.packing.lanes(); ++lane) {
     for (Index later = 0; later < std::min<Index>(batch.packing.length(lane), 2); ++later) {
       const Index column = batch.packing.column(lane, later, ps::Direction::backward);
@@ -177,7 +177,7 @@ TEST_CASE("near the end a smoother mixes in its causal estimate, and the best sh
           leaning.end_shares()[later] * (causal.col(column).head(2) - expected.col(column));
     }
   }
-  CHECK(ps::evaluation_of(leaning)(batch, ps::Pass::smoothed).isApprox(expected, 1e-12));
+  CHECK(ps::detail::evaluation_of(leaning)(batch, ps::Pass::smoothed).isApprox(expected, 1e-12));
 
   // The causal estimate is always 1 too high. The smoothed one is 3 too low within 4 steps of an end.
   ps::Dataset<ps::Values> logs;

@@ -11,7 +11,7 @@ struct Chebyshev {
 /// The features of (2, 1) for centres at (1, 0) and (-1, 0), with tau = 2.
 template <ps::Distance D>
 Vector features_at(ps::CentreShape shape) {
-  const ps::CentreFeatures<D> map(ps::Centres<D>(Matrix{{1, -1}, {0, 0}}), shape, 2);
+  const ps::CentreFeatures<D> map(ps::detail::Centres<D>(Matrix{{1, -1}, {0, 0}}), shape, 2);
   return ps::applied(map, Matrix{{2}, {1}});
 }
 
@@ -37,13 +37,13 @@ TEST_CASE("k-means finds separate clusters far from the origin") {
   for (Index i = 0; i < points.cols(); ++i) {
     points(0, i) += static_cast<double>(i % 3);
   }
-  Vector found = ps::k_means(points, 3, ps::Random(2)).row(0).array() - 5.4e6;
+  Vector found = ps::detail::k_means(points, 3, ps::Random(2)).row(0).array() - 5.4e6;
   std::sort(found.begin(), found.end());
   CHECK((found - Vector{{0, 1, 2}}).norm() < 0.01);
 }
 
 TEST_CASE("k-means gives no more centres than there are different points") {
-  CHECK(ps::k_means(Matrix{{1, 2, 1, 2, 1}}, 4, ps::Random(1)).cols() == 2);
+  CHECK(ps::detail::k_means(Matrix{{1, 2, 1, 2, 1}}, 4, ps::Random(1)).cols() == 2);
 }
 
 TEST_CASE("tags share the centres equally, and a rare one leaves its share to the others") {

@@ -3,17 +3,17 @@
 
 namespace {
 
-using ExactTagger = ps::SpectralTagger<ps::Affine, double>;
+using ExactTagger = ps::detail::SpectralTagger<ps::Affine, double>;
 
 /// The moments of infinitely many steps: the library's own sums over each triple, weighted by its
 /// probability.
 ExactTagger exact_tagger(const DiscreteSystem& system, ps::SpectralForm form, const Matrix& symbol_features,
                          Index leads = 1) {
-  const auto expected = [&](const ps::StepValues& sums) {
+  const auto expected = [&](const ps::detail::StepValues& sums) {
     Matrix total;
     for_each_word(DiscreteSystem::symbols, 3, [&](const Word& inputs) {
       for_each_word(system.tags, 3, [&](const Word& tags) {
-        const ps::Batch batch{ps::Packing(1, 3),
+        const ps::Batch batch{ps::detail::Packing(1, 3),
                               indicators(inputs, DiscreteSystem::symbols),
                               indicators(tags, system.tags),
                               {},
@@ -25,18 +25,22 @@ ExactTagger exact_tagger(const DiscreteSystem& system, ps::SpectralForm form, co
     return total;
   };
   const ps::Affine map(symbol_features, Vector::Zero(symbol_features.rows()));
-  const ps::StepValues features = [&](const ps::Batch& batch) { return ps::applied(map, batch.inputs); };
-  const ps::Context context{features, map.output_size()};
-  ps::SpectralMoments moments{
-      expected([&](const ps::Batch& batch) { return ps::feature_sums(batch, context, features); }),
-      ps::spectral_basis(expected([&](const ps::Batch& batch) { return ps::context_sums(batch, context); }),
-                         context, 100)};
-  ps::Projection& projection = moments.basis.projection;
+  const ps::detail::StepValues features = [&](const ps::Batch& batch) {
+    return ps::applied(map, batch.inputs);
+  };
+  const ps::detail::Context context{features, map.output_size()};
+  ps::detail::SpectralMoments moments{
+      expected([&](const ps::Batch& batch) { return ps::detail::feature_sums(batch, context, features); }),
+      ps::detail::spectral_basis(
+          expected([&](const ps::Batch& batch) { return ps::detail::context_sums(batch, context); }), context,
+          100)};
+  ps::detail::Projection& projection = moments.basis.projection;
   REQUIRE(projection.states() == DiscreteSystem::states);
   projection.coupled_states = projection.states();
-  moments.transitions = expected(
-      [&](const ps::Batch& batch) { return ps::transition_sums(batch, context, projection, features); });
-  return ps::build_tagger<double>(map, moments, {form, projection.states(), 1e-16}, leads);
+  moments.transitions = expected([&](const ps::Batch& batch) {
+    return ps::detail::transition_sums(batch, context, projection, features);
+  });
+  return ps::detail::build_tagger<double>(map, moments, {form, projection.states(), 1e-16}, leads);
 }
 
 Matrix one_hot() { return Matrix::Identity(DiscreteSystem::symbols, DiscreteSystem::symbols); }
@@ -72,7 +76,7 @@ Matrix enumerated_marginals(Index tags, Index length, const std::function<double
 
 template <class Tagger>
 Matrix outputs_of(const Tagger& tagger, const Matrix& inputs, ps::Pass pass) {
-  return ps::evaluation_of(tagger)({ps::Packing(1, inputs.cols()), inputs}, pass);
+  return ps::detail::evaluation_of(tagger)({ps::detail::Packing(1, inputs.cols()), inputs}, pass);
 }
 
 }  // namespace
@@ -170,7 +174,7 @@ TEST_CASE("a trained tagger decodes as the enumeration of its own scores does") 
     // The calibration's power would magnify the rounding of small probabilities, so it is undone.
     Matrix plain = estimates.probabilities.array().pow(1 / model.parts().confidence[0].power);
     plain.array().rowwise() /= plain.colwise().sum().array().eval();
-    ps::LabelCoder::to_probabilities(Matrix(marginals), 1, marginals);
+    ps::detail::LabelCoder::to_probabilities(Matrix(marginals), 1, marginals);
     CAPTURE(model.parts().confidence[0].power, plain, marginals);
     CHECK((plain - marginals).cwiseAbs().maxCoeff() < 2e-3);
   }

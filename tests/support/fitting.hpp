@@ -1,10 +1,8 @@
 #pragma once
 
-// `fit` without its compile time. Needs the CMake target `predstate_training`.
-
 #include <string>
 
-#include "cli/training.hpp"
+#include "predstate/automatic/fit.hpp"
 
 template <predstate::LabelPolicy Policy>
 predstate::Model<Policy> fit_quickly(const predstate::Source<Policy>& logs, predstate::Method method,
@@ -13,5 +11,5 @@ predstate::Model<Policy> fit_quickly(const predstate::Source<Policy>& logs, pred
   options.method = method;
   options.effort = predstate::Effort::quick;
   options.threads = std::max(options.threads, 1);
-  return predstate::Model<Policy>(predstate::cli::train(logs, options, earlier));
+  return earlier != nullptr ? predstate::refit(*earlier, logs, options) : predstate::fit(logs, options);
 }

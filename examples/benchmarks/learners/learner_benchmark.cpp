@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "predstate/core/replace_file.hpp"
+#include "predstate/detail/replace_file.hpp"
 #include "predstate/features/random_fourier.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/learners/forest.hpp"
@@ -75,7 +75,7 @@ struct Task {
     for (const ps::Examples* examples : {&problem.training, &test}) {
       ps::Matrix rows(inputs + examples->targets.rows(), examples->size());
       rows << examples->inputs, examples->targets;
-      ps::ReplacementFile file(folder / (name + (examples == &test ? ".test" : ".train")));
+      ps::detail::ReplacementFile file(folder / (name + (examples == &test ? ".test" : ".train")));
       file.write({reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(double)});
       file.commit();
     }

@@ -2,7 +2,7 @@
 
 #include "benchmarks/speed/measure.hpp"
 #include "benchmarks/speed/suites.hpp"
-#include "predstate/psim/gated_filter.hpp"
+#include "predstate/filters/gated/gated_filter.hpp"
 
 namespace predstate::speed {
 namespace {
@@ -52,14 +52,14 @@ void time_kernel(benchmark::State& state, Index multiply_adds, const Kernel& ker
   state.counters["percent_of_peak"] = 100 * rate / peak;
 }
 
-Layer filled_layer(Index outputs, Index inputs) {
-  Layer layer(outputs, inputs);
+detail::Layer filled_layer(Index outputs, Index inputs) {
+  detail::Layer layer(outputs, inputs);
   layer.parameters().setRandom();
   return layer;
 }
 
 void time_layer(benchmark::State& state) {
-  const Layer layer = filled_layer(state.range(0), state.range(1));
+  const detail::Layer layer = filled_layer(state.range(0), state.range(1));
   const Eigen::MatrixXf inputs = Eigen::MatrixXf::Random(layer.input_size(), state.range(2));
   Eigen::MatrixXf outputs(layer.output_size(), inputs.cols());
   time_kernel(state, outputs.rows() * inputs.size(), [&] { layer.apply(inputs, outputs); });
@@ -70,14 +70,14 @@ void time_weight_gradient(benchmark::State& state) {
   const Eigen::MatrixXf inputs = Eigen::MatrixXf::Random(state.range(1), state.range(2));
   Eigen::MatrixXf gradient = Eigen::MatrixXf::Zero(slopes.rows(), inputs.rows());
   time_kernel(state, slopes.rows() * inputs.size(),
-              [&] { multiply(slopes, inputs.transpose(), gradient, Write::add); });
+              [&] { detail::multiply(slopes, inputs.transpose(), gradient, detail::Write::add); });
 }
 
 void time_gated_step(benchmark::State& state) {
   constexpr Index units = 32;
   constexpr Index sensors = 4;
-  const GatedFilter filter{filled_layer(4 * units, sensors), filled_layer(4 * units, units),
-                           filled_layer(units, units)};
+  const detail::GatedFilter filter{filled_layer(4 * units, sensors), filled_layer(4 * units, units),
+                                   filled_layer(units, units)};
   const Eigen::MatrixXf observations = Eigen::MatrixXf::Random(sensors, state.range());
   Eigen::MatrixXf states = Eigen::MatrixXf::Zero(units, state.range());
   Eigen::MatrixXf next = states;

@@ -7,8 +7,8 @@
 
 #include "cli/logs/log_files.hpp"
 #include "cli/logs/writer.hpp"
-#include "cli/training.hpp"
 #include "cli/verbs/loaded_model.hpp"
+#include "predstate/automatic/fit.hpp"
 
 namespace predstate::speed {
 
@@ -80,7 +80,7 @@ const std::string& Workload::file() {
 }
 
 AnyModel fit_on_one_thread(const Subject& subject, const Workload& workload) {
-  return cli::train<Values>(workload.logs(), {.method = subject.method, .threads = 1}, nullptr);
+  return fit(workload.logs(), {.method = subject.method, .threads = 1});
 }
 
 const AnyModel& model_of(const Subject& subject) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "predstate/core/replace_file.hpp"
+#include "predstate/detail/replace_file.hpp"
 
 namespace predstate::cli {
 
@@ -24,7 +24,7 @@ class OutputFile {
   void commit();
 
  private:
-  std::optional<ReplacementFile> file_;
+  std::optional<detail::ReplacementFile> file_;
   std::string draft_;
   std::string buffer_;
 };

@@ -7,10 +7,10 @@
 #include "cli/logs/output.hpp"
 #include "cli/logs/text.hpp"
 #include "cli/reports/progress_bar.hpp"
-#include "cli/training.hpp"
 #include "cli/verbs/describe.hpp"
 #include "cli/verbs/loaded_model.hpp"
 #include "cli/verbs/log_source.hpp"
+#include "predstate/automatic/fit.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -80,8 +80,11 @@ AnyModel train_on(const TrainingLogs& logs, const FitRequest& request, const Loa
                            .cluster = job.cluster};
   const AnyModel* model = earlier != nullptr ? &earlier->model : nullptr;
   const Schema schema = model != nullptr ? model->schema() : schema_of(vocabulary.layout, request.angles);
-  return vocabulary.tags.empty() ? train(LogSource<Values>(logs, schema), options, model)
-                                 : train(LogSource<Tags>(logs, schema), options, model);
+  const auto train = [&](const auto& source) -> AnyModel {
+    return model != nullptr ? refit(*model, source, options) : fit(source, options);
+  };
+  return vocabulary.tags.empty() ? train(LogSource<Values>(logs, schema))
+                                 : train(LogSource<Tags>(logs, schema));
 }
 
 AnyModel learn(const FitRequest& request, const Job& job) {

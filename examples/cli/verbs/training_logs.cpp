@@ -4,7 +4,7 @@
 
 #include "cli/logs/log_files.hpp"
 #include "cli/reports/progress_bar.hpp"
-#include "predstate/core/archive.hpp"
+#include "predstate/detail/archive.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -48,7 +48,7 @@ T value_of_rank(Index from, const T& own, const Executor& executor) {
   if (executor.ranks() == 1) {
     return own;
   }
-  ArchiveWriter writer;
+  detail::ArchiveWriter writer;
   if (from == executor.rank()) {
     writer(own);
   }
@@ -58,7 +58,7 @@ T value_of_rank(Index from, const T& own, const Executor& executor) {
   bytes.resize(sent.size());
   Bytes(bytes.data(), sent.size()) = sent.cast<char>();
   T value;
-  ArchiveReader{bytes}(value);
+  detail::ArchiveReader{bytes}(value);
   return value;
 }
 

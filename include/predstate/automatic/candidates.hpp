@@ -6,8 +6,8 @@
 
 #include "predstate/automatic/blend.hpp"
 #include "predstate/automatic/ladder.hpp"
-#include "predstate/core/held_out.hpp"
 #include "predstate/core/summary.hpp"
+#include "predstate/train/held_out.hpp"
 
 namespace predstate::detail {
 

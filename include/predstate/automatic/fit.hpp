@@ -2,28 +2,16 @@
 
 #include <utility>
 
-#include "predstate/automatic/climb.hpp"
+#include "predstate/automatic/fit_options.hpp"
+#include "predstate/automatic/model.hpp"
+#include "predstate/core/dataset.hpp"
 
 namespace predstate {
 
 namespace detail {
 
-inline AnyModel fit(const SequenceSource& logs, const FitOptions& options, const AnyModel* earlier) {
-  const TrainingOptions training{{.threads = options.threads,
-                                  .seed = options.seed,
-                                  .known_start = options.known_start,
-                                  .cache_bytes = options.cache_bytes,
-                                  .cluster = options.cluster},
-                                 earlier ? earlier->forecast_steps() : options.forecast,
-                                 options.class_weights};
-  const Corpus corpus = prepare(logs, training, earlier ? &earlier->parts().encoding : nullptr);
-  Climb climb(corpus, plan_for(corpus, options), training, Monitor(options.on_progress, corpus.executor()));
-  if (earlier != nullptr) {
-    climb.resume(earlier->parts().core, options.method);
-  }
-  climb.climb(options.method);
-  return climb.finish();
-}
+template <class = void>
+AnyModel fit_model(const SequenceSource& logs, const FitOptions& options, const AnyModel* earlier);
 
 }  // namespace detail
 
@@ -31,14 +19,18 @@ inline AnyModel fit(const SequenceSource& logs, const FitOptions& options, const
 /// steps.
 template <LabelPolicy Policy>
 Model<Policy> fit(const Source<Policy>& logs, const FitOptions& options = {}) {
-  return Model<Policy>(detail::fit(logs, options, nullptr));
+  return Model<Policy>(detail::fit_model(logs, options, nullptr));
 }
 
 /// Goes on training a model on new logs with the same rows. The forecast and the use of a start label stay
 /// the model's.
 template <LabelPolicy Policy>
 Model<Policy> refit(const AnyModel& model, const Source<Policy>& logs, const FitOptions& options = {}) {
-  return Model<Policy>(detail::fit(logs, options, &model));
+  return Model<Policy>(detail::fit_model(logs, options, &model));
 }
 
 }  // namespace predstate
+
+#ifndef PREDSTATE_COMPILED
+#include "predstate/automatic/fit_model.hpp"
+#endif

@@ -8,7 +8,7 @@
 
 #include "predstate/automatic/candidates.hpp"
 #include "predstate/automatic/plan.hpp"
-#include "predstate/smach/gated_smach.hpp"
+#include "predstate/filters/gated/gated_smach.hpp"
 
 namespace predstate::detail {
 

@@ -6,18 +6,20 @@
 #include <variant>
 #include <vector>
 
-#include "predstate/core/history.hpp"
 #include "predstate/features/centre_features.hpp"
 #include "predstate/features/fourier_features.hpp"
 #include "predstate/features/identity.hpp"
 #include "predstate/features/product_features.hpp"
+#include "predstate/filters/gated/gated_smoother.hpp"
 #include "predstate/learners/chain.hpp"
 #include "predstate/learners/tree_ensemble.hpp"
 #include "predstate/psim/predictive_filter.hpp"
-#include "predstate/smach/gated_smoother.hpp"
+#include "predstate/run/history.hpp"
 #include "predstate/spectral/tagger.hpp"
 
 namespace predstate {
+
+namespace detail {
 
 /// Both filters and the heads have one kind of predictor.
 template <Transform Predictor>
@@ -33,13 +35,15 @@ using TreeSmoother = Smoother<History, History, TreeEnsemble, Identity>;
 using Rung = std::variant<LinearSmoother, BilinearSmoother, KernelSmoother, GatedSmoother, TreeSmoother,
                           SpectralTagger<CentreFeatures<>>>;
 
+}  // namespace detail
+
 /// The estimator that `fit` returns: a weighted sum of rungs.
 class Ladder {
  public:
   static constexpr std::string_view saved_name = "ladder";
 
   struct Member {
-    Rung rung;
+    detail::Rung rung;
     /// One for each target row. A rung is not run for a pass whose weights are all 0.
     Vector smoothed_weights;
     Vector causal_weights;
@@ -55,7 +59,7 @@ class Ladder {
   Ladder() = default;
   explicit Ladder(std::vector<Member> members) : members_(std::move(members)) { validate(); }
   /// One rung alone.
-  explicit Ladder(Rung rung) {
+  explicit Ladder(detail::Rung rung) {
     const Vector ones = Vector::Ones(sizes_of(rung).outputs);
     members_.push_back({std::move(rung), ones, ones});
   }
@@ -99,7 +103,7 @@ class Ladder {
     Index backward;
   };
 
-  static Sizes sizes_of(const Rung& rung) {
+  static Sizes sizes_of(const detail::Rung& rung) {
     return std::visit(
         [](const auto& r) {
           return Sizes{r.input_size(), r.output_size(), r.leads(), r.forward_size(), r.backward_size()};

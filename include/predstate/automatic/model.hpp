@@ -3,7 +3,7 @@
 // All that a program needs to load a model that `fit` made and to run it. No solver is included.
 
 #include "predstate/automatic/ladder.hpp"
-#include "predstate/core/sequence_model.hpp"
+#include "predstate/run/sequence_model.hpp"
 
 namespace predstate {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "predstate/automatic/fit_options.hpp"
+#include "predstate/filters/gated/gated_options.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/psim/psim.hpp"
-#include "predstate/smach/gated_options.hpp"
 
 // The settings of every rung. They follow by rule from the sizes of the data and from the effort.
 

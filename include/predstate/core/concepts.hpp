@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "predstate/core/matrix.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/scratch.hpp"
 
 namespace predstate {
 

@@ -55,7 +55,7 @@ class Dataset final : public Source<Policy> {
     require(values.rows() > 0, "sequence ", size(), " has no ", what, " rows");
     require(earlier_rows == 0 || values.rows() == earlier_rows, "sequence ", size(), " has ", values.rows(),
             " ", what, " rows but earlier ones have ", earlier_rows, "; each step must be a column");
-    refuse_infinities(values, size(), 0, what);
+    detail::refuse_infinities(values, size(), 0, what);
   }
 
   [[nodiscard]] Matrix to_numbers(Matrix labels) const {

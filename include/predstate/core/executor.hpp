@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "predstate/core/matrix.hpp"
-#include "predstate/core/thread_pool.hpp"
+#include "predstate/detail/thread_pool.hpp"
 
 namespace predstate {
 

@@ -9,16 +9,17 @@
 #include <string>
 #include <string_view>
 
-#include "predstate/core/archive.hpp"
-#include "predstate/core/replace_file.hpp"
+#include "predstate/detail/archive.hpp"
+#include "predstate/detail/replace_file.hpp"
 
 namespace predstate {
 
-inline constexpr std::uint32_t format_version = 1;
-inline constexpr std::uint64_t max_model_bytes = std::uint64_t{1} << 30U;
+/// The layout of the files that `save` writes. `load` also reads all earlier ones.
+inline constexpr std::uint32_t format_version = detail::current_version;
 
 namespace detail {
 
+inline constexpr std::uint64_t max_model_bytes = std::uint64_t{1} << 30U;
 inline constexpr std::string_view magic = "PREDSTAT";
 inline constexpr std::size_t header_size = 24;
 
@@ -49,8 +50,13 @@ inline std::string with_header(const std::string& body) {
   return std::string(magic) + std::move(header).take() + body;
 }
 
-/// Checks the header of a file of `size` bytes, and returns the checksum that its body must have.
-inline std::uint32_t check_header(std::string_view start, std::uint64_t size) {
+struct FileHeader {
+  std::uint32_t version = 0;
+  std::uint32_t checksum = 0;
+};
+
+/// Checks the header of a file of `size` bytes.
+inline FileHeader check_header(std::string_view start, std::uint64_t size) {
   require(start.starts_with(magic), "not a predstate model");
   require(start.size() >= header_size, "the model is cut short");
   std::uint32_t version = 0;
@@ -63,7 +69,7 @@ inline std::uint32_t check_header(std::string_view start, std::uint64_t size) {
           max_model_bytes);
   require(size - header_size == body_size, "the model is cut short or damaged: it has ", size,
           " bytes instead of ", body_size + header_size);
-  return expected;
+  return {version, expected};
 }
 
 inline std::string read_model_file(const std::filesystem::path& path) {
@@ -86,18 +92,18 @@ inline std::string read_model_file(const std::filesystem::path& path) {
 /// The bytes of a model file.
 template <Saveable Model>
 std::string to_bytes(const Model& model) {
-  ArchiveWriter writer;
+  detail::ArchiveWriter writer;
   writer(model);
   return detail::with_header(std::move(writer).take());
 }
 
 template <Saveable Model>
 Model from_bytes(std::string_view bytes) {
-  const std::uint32_t expected = detail::check_header(bytes, bytes.size());
+  const detail::FileHeader header = detail::check_header(bytes, bytes.size());
   bytes.remove_prefix(detail::header_size);
-  require(detail::checksum(bytes) == expected, "the model is damaged: its checksum does not match");
+  require(detail::checksum(bytes) == header.checksum, "the model is damaged: its checksum does not match");
   Model model;
-  ArchiveReader reader(bytes);
+  detail::ArchiveReader reader(bytes, header.version);
   try {
     reader(model);
     require(reader.at_end(), "it holds more than this type of model");
@@ -110,7 +116,7 @@ Model from_bytes(std::string_view bytes) {
 /// An existing file is replaced only once the new one is whole.
 template <Saveable Model>
 void save(const Model& model, const std::filesystem::path& path) {
-  ReplacementFile file(path);
+  detail::ReplacementFile file(path);
   file.write(to_bytes(model));
   file.commit();
 }

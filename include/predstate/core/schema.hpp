@@ -31,9 +31,10 @@ struct Schema {
   /// Optional: a name for each observation row and each label row.
   std::vector<std::string> input_names{};
   std::vector<std::string> label_names{};
-  /// Label rows that are angles in radians.
+  /// Label rows that are angles: radians if they stay within ±2π, and otherwise in the unit that their values
+  /// show. A row that wraps around is recognised without being listed.
   std::vector<Index> angles{};
-  /// Observation rows that are angles in radians.
+  /// The same for observation rows.
   std::vector<Index> input_angles{};
   /// The observation row that holds each step's time, or -1 if the steps are evenly spaced.
   Index clock = -1;
@@ -41,11 +42,16 @@ struct Schema {
   std::vector<Index> categorical{};
   /// Kept with the model for the program that uses it; the library does not read it.
   std::string note{};
+  /// Label rows and observation rows that are angles in degrees, whatever their range.
+  std::vector<Index> degrees{};
+  std::vector<Index> input_degrees{};
+  /// Observation rows that are used even if they advance as steadily as a clock or a counter.
+  std::vector<Index> sensors{};
 
   /// The members that are saved, in order.
   static void fields(auto& self, auto& archive) {
     archive(self.input_names, self.label_names, self.angles, self.input_angles, self.clock, self.categorical,
-            self.note);
+            self.note, self.degrees, self.input_degrees, self.sensors);
   }
 };
 

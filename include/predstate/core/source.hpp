@@ -16,6 +16,8 @@ struct Steps {
   Matrix labels;
 };
 
+namespace detail {
+
 /// `values` are a sequence's observations or labels from step `first` on.
 inline void refuse_infinities(const Matrix& values, Index sequence, Index first, const char* what) {
   const double* end = values.data() + values.size();
@@ -26,6 +28,8 @@ inline void refuse_infinities(const Matrix& values, Index sequence, Index first,
          place % values.rows(), " is infinite; use NaN for a missing value");
   }
 }
+
+}  // namespace detail
 
 /// Sequences that a trainer can read again and again, from several threads at once.
 ///

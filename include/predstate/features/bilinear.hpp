@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "predstate/core/problem.hpp"
-#include "predstate/core/statistics.hpp"
 #include "predstate/features/product_features.hpp"
+#include "predstate/train/problem.hpp"
+#include "predstate/train/statistics.hpp"
 
 namespace predstate {
 
@@ -14,7 +14,7 @@ namespace predstate {
 struct Bilinear {
   Index max_products = 512;
 
-  [[nodiscard]] ProductFeatures fit(const Problem& problem) const {
+  [[nodiscard]] detail::ProductFeatures fit(const Problem& problem) const {
     const Matrix& inputs = problem.training.inputs;
     // With no state marked, the halves of the inputs are multiplied.
     const Index state_rows = problem.layout.state_rows > 0 ? problem.layout.state_rows : inputs.rows() / 2;
@@ -22,8 +22,8 @@ struct Bilinear {
             "bilinear features need a state and an observation");
     const Matrix states = inputs.topRows(state_rows);
     const Matrix others = inputs.bottomRows(inputs.rows() - state_rows);
-    const Spectrum left = spectrum(covariance(states));
-    const Spectrum right = spectrum(covariance(others));
+    const detail::Spectrum left = detail::spectrum(detail::covariance(states));
+    const detail::Spectrum right = detail::spectrum(detail::covariance(others));
     Index left_count = rank(left);
     Index right_count = rank(right);
     while (left_count * right_count > max_products) {
@@ -35,13 +35,15 @@ struct Bilinear {
   }
 
  private:
-  static double share(const Spectrum& side, Index count) { return side.values(count - 1) / side.values(0); }
+  static double share(const detail::Spectrum& side, Index count) {
+    return side.values(count - 1) / side.values(0);
+  }
 
-  static Index rank(const Spectrum& side) {
+  static Index rank(const detail::Spectrum& side) {
     return std::max<Index>(1, (side.values.array() > 1e-6 * side.values(0)).count());
   }
 
-  static Affine projection(const Matrix& sample, const Spectrum& side, Index count) {
+  static Affine projection(const Matrix& sample, const detail::Spectrum& side, Index count) {
     const Matrix directions = side.vectors.leftCols(count).transpose();
     const Matrix centre = directions * Matrix(sample.rowwise().mean());
     return {directions, -centre};

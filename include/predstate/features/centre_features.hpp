@@ -25,12 +25,12 @@ class CentreFeatures {
 
   CentreFeatures() = default;
   /// tau is `width * unit`.
-  CentreFeatures(Centres<D> centres, CentreShape shape, double width, double unit = 1)
+  CentreFeatures(detail::Centres<D> centres, CentreShape shape, double width, double unit = 1)
       : centres_(std::move(centres)), shape_(shape), width_(width), unit_(unit) {}
 
   [[nodiscard]] Index input_size() const { return centres_.input_size(); }
   [[nodiscard]] Index output_size() const { return centres_.count(); }
-  [[nodiscard]] const Centres<D>& centres() const { return centres_; }
+  [[nodiscard]] const detail::Centres<D>& centres() const { return centres_; }
   [[nodiscard]] double width() const { return width_; }
   [[nodiscard]] double tau() const { return width_ * unit_; }
 
@@ -40,7 +40,7 @@ class CentreFeatures {
     centres_.measure(inputs, scratch, [&](Index column, auto values) {
       if (shape_ == CentreShape::hard) {
         outputs.col(column).setZero();
-        outputs(nearest(values.data(), count), column) = 1;
+        outputs(detail::nearest(values.data(), count), column) = 1;
         return;
       }
       const bool normalised = shape_ == CentreShape::normalised;
@@ -59,7 +59,7 @@ class CentreFeatures {
   void validate() const { require(tau() > 1e-30, "the width of a set of centres is not positive"); }
 
  private:
-  Centres<D> centres_;
+  detail::Centres<D> centres_;
   CentreShape shape_ = CentreShape::normalised;
   double width_ = 1;
   double unit_ = 1;

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
 namespace predstate {
 
@@ -21,12 +21,16 @@ concept Distance = std::semiregular<T> && requires(const T& distance, Point poin
   { distance(point, point) } -> std::convertible_to<float>;
 };
 
+namespace detail {
+
 /// A distance that follows from inner products and squared norms, so that one matrix product gives many.
 template <class T>
 concept ProductDistance = Distance<T> && requires(Eigen::ArrayXf& products) {
   T::from_products(products, products, 1.0F);
 };
 // clang-format on
+
+}  // namespace detail
 
 /// The squared Euclidean distance, which makes exp(-D / tau) a Gaussian.
 struct Euclidean {
@@ -94,8 +98,6 @@ inline void manhattan_distances(const MatrixOf<float>& centres, InputOf<float> i
   }
 }
 
-}  // namespace detail
-
 /// Fixed points, and the distances of inputs from them.
 template <Distance D = Euclidean>
 class Centres {
@@ -153,7 +155,7 @@ class Centres {
         D::from_products(distances.col(i).array(), squares_.array(), inputs.col(i).squaredNorm());
       }
     } else if constexpr (std::same_as<D, Manhattan>) {
-      detail::manhattan_distances(rows_.parameters(), inputs, distances);
+      manhattan_distances(rows_.parameters(), inputs, distances);
     } else {
       for (Index i = 0; i < inputs.cols(); ++i) {
         for (Index centre = 0; centre < count(); ++centre) {
@@ -176,5 +178,7 @@ inline Index nearest(const float* distances, Index count) {
   const float least = Eigen::ArrayXf::Map(distances, count).minCoeff();
   return (std::find(distances, distances + count, least) - distances) % count;
 }
+
+}  // namespace detail
 
 }  // namespace predstate

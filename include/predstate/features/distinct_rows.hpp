@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
 #include "predstate/features/selected_rows.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
 
@@ -15,7 +15,7 @@ namespace predstate {
 /// Where each observation is itself a window of readings, a window of observations repeats most of them.
 /// The tag rows that a window begins with are all kept.
 struct DistinctRows {
-  [[nodiscard]] static SelectedRows fit(const Problem& problem) {
+  [[nodiscard]] static detail::SelectedRows fit(const Problem& problem) {
     problem.validate();
     const Matrix shapes = normalised(problem.training.inputs);
     // Equal shapes have equal projections, so most pairs are told apart by one number.

@@ -3,9 +3,9 @@
 #include <string_view>
 #include <utility>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// Optionally the inputs, then amplitude * cos(frequencies * inputs + phases).
 class FourierFeatures {
@@ -52,4 +52,4 @@ class FourierFeatures {
   bool keeps_inputs_ = true;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

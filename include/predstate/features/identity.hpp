@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "predstate/core/copy.hpp"
-#include "predstate/core/problem.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/copy.hpp"
+#include "predstate/detail/scratch.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
 
@@ -20,10 +20,14 @@ class Identity {
 
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_; }
-  static void apply(Input inputs, Output outputs, Scratch& /*scratch*/) { copy_columns(inputs, outputs); }
+  static void apply(Input inputs, Output outputs, Scratch& /*scratch*/) {
+    detail::copy_columns(inputs, outputs);
+  }
 
   static void fields(auto& self, auto& archive) { archive(self.size_); }
-  void validate() const { require(size_ >= 0 && size_ <= max_rows, "an identity map has the wrong size"); }
+  void validate() const {
+    require(size_ >= 0 && size_ <= detail::max_rows, "an identity map has the wrong size");
+  }
 
  private:
   Index size_ = 0;

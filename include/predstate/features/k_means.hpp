@@ -4,14 +4,12 @@
 #include <numeric>
 #include <vector>
 
-#include "predstate/core/copy.hpp"
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
+#include "predstate/detail/copy.hpp"
 #include "predstate/features/distances.hpp"
+#include "predstate/train/problem.hpp"
 
-namespace predstate {
-
-namespace detail {
+namespace predstate::detail {
 
 /// k-means++ (Arthur and Vassilvitskii, 2007). It stops early once every point is a centre.
 inline Matrix seed_centres(const Matrix& points, Index count, Random& random) {
@@ -35,14 +33,12 @@ inline Matrix seed_centres(const Matrix& points, Index count, Random& random) {
   return centres;
 }
 
-}  // namespace detail
-
 /// At most `count` centres of the columns, by a few of Lloyd's rounds; fewer if fewer points differ. A
 /// centre that loses all its points stays where it is.
 inline Matrix k_means(const Matrix& points, Index count, Random random) {
   require(count > 0 && points.cols() > 0, "k-means needs at least one centre and one point");
   constexpr int rounds = 12;
-  Matrix centres = detail::seed_centres(points, count, random);
+  Matrix centres = seed_centres(points, count, random);
   Scratch scratch;
   for (int round = 0; round < rounds; ++round) {
     Matrix sums = Matrix::Zero(centres.rows(), centres.cols());
@@ -94,4 +90,4 @@ inline Matrix k_means_by_tag(const Problem& problem, Index count) {
   return side_by_side(groups);
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "predstate/core/problem.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/scratch.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
 

@@ -4,10 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/scratch.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
+
+namespace detail {
 
 /// For each input, an indicator of the nearest of its known levels.
 class OneHotFeatures {
@@ -54,11 +56,13 @@ class OneHotFeatures {
   std::vector<std::vector<double>> levels_;
 };
 
+}  // namespace detail
+
 /// One-hot coding of discrete inputs. An input with more than `max_levels` values is cut at quantiles.
 struct OneHot {
   Index max_levels = 32;
 
-  [[nodiscard]] OneHotFeatures fit(const Problem& problem) const {
+  [[nodiscard]] detail::OneHotFeatures fit(const Problem& problem) const {
     require(max_levels > 0 && problem.training.size() > 0, "one-hot coding needs levels and examples");
     std::vector<std::vector<double>> all;
     for (const auto& row : problem.training.inputs.rowwise()) {
@@ -75,7 +79,7 @@ struct OneHot {
       values.erase(std::unique(values.begin(), values.end()), values.end());
       all.push_back(std::move(values));
     }
-    return OneHotFeatures(std::move(all));
+    return detail::OneHotFeatures(std::move(all));
   }
 };
 

@@ -3,9 +3,9 @@
 #include <string_view>
 #include <utility>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// The inputs, then every product of a factor of their leading rows with a factor of the other rows.
 class ProductFeatures {
@@ -42,4 +42,4 @@ class ProductFeatures {
   Affine trailing_;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
 #include "predstate/features/fourier_features.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
 
@@ -17,7 +17,7 @@ struct RandomFourier {
   /// A linear part beside the kernel lets the model extrapolate.
   bool keep_inputs = true;
 
-  [[nodiscard]] FourierFeatures fit(const Problem& problem) const {
+  [[nodiscard]] detail::FourierFeatures fit(const Problem& problem) const {
     require(count > 0 && bandwidth > 0, "random Fourier features need a positive count and bandwidth");
     const Matrix& inputs = problem.training.inputs;
     const Vector mean = inputs.rowwise().mean();
@@ -32,7 +32,7 @@ struct RandomFourier {
     // Beside the inputs, the waves carry as much variance as they do, so that one penalty suits both.
     const double amplitude =
         std::sqrt(2 * (keep_inputs && variance > 0 ? variance : 1) / static_cast<double>(count));
-    return {AffineOf<float>(frequencies, phases), amplitude, keep_inputs};
+    return {detail::AffineOf<float>(frequencies, phases), amplitude, keep_inputs};
   }
 };
 

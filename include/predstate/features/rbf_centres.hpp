@@ -57,9 +57,10 @@ class RbfCentres {
     std::vector<CentreFeatures<D>> maps;
     for (const Index count : count_ > 0 ? std::vector{count_} : counts) {
       const bool by_tag = options_.by_tag && problem.layout.tag_rows() > 0 && count >= problem.layout.classes;
-      const Centres<D> centres(by_tag ? k_means_by_tag(problem, count)
-                                      : k_means(problem.training.inputs, count, Random(problem.seed)),
-                               distance_);
+      const detail::Centres<D> centres(
+          by_tag ? detail::k_means_by_tag(problem, count)
+                 : detail::k_means(problem.training.inputs, count, Random(problem.seed)),
+          distance_);
       for (const double width : options_.width ? std::vector{*options_.width} : widths) {
         maps.emplace_back(centres, options_.shape, width, unit);
       }

@@ -7,9 +7,9 @@
 
 #include "predstate/core/error.hpp"
 #include "predstate/core/limits.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/scratch.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// Some of the inputs' rows.
 class SelectedRows {
@@ -46,4 +46,4 @@ class SelectedRows {
   std::vector<Index> rows_;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "predstate/core/affine.hpp"
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
+#include "predstate/run/affine.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate {
 

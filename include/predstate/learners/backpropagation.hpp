@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
 #include "predstate/learners/perceptron.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate::detail {
 

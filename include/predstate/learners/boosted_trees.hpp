@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/product.hpp"
+#include "predstate/detail/product.hpp"
 #include "predstate/learners/trees/best_first.hpp"
 #include "predstate/learners/trees/boosting_loss.hpp"
 
@@ -129,9 +129,9 @@ class Booster {
     }
     Eigen::MatrixXf projection = channel_projection(width, problem_.layout, random_);
     channels_.resize(channels_for(width, problem_.layout), problem_.training.size());
-    predstate::multiply(projection, loss_.descents(), channels_);
+    detail::multiply(projection, loss_.descents(), channels_);
     projection.row(0).setConstant(1 / static_cast<float>(width));
-    predstate::multiply(projection, loss_.curvatures(), channels_.topRows(1));
+    detail::multiply(projection, loss_.curvatures(), channels_.topRows(1));
   }
 
   Tree fit_tree(Index first_output, Index width) {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/archive.hpp"
 #include "predstate/core/concepts.hpp"
+#include "predstate/detail/archive.hpp"
 #include "predstate/learners/conformance/learning.hpp"
 #include "predstate/learners/conformance/transforms.hpp"
 

@@ -83,4 +83,5 @@ class Descent {
 };
 
 }  // namespace detail
+
 }  // namespace predstate

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/affine.hpp"
 #include "predstate/core/concepts.hpp"
 #include "predstate/learners/sampling.hpp"
+#include "predstate/run/affine.hpp"
 
 namespace predstate::detail {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/product.hpp"
+#include "predstate/detail/product.hpp"
 #include "predstate/learners/trees/splitter.hpp"
 
 namespace predstate {
@@ -79,7 +79,7 @@ class ForestGrower {
     std::erase_if(rows, [&](Row row) { return draws(row) == 0; });
     const Eigen::MatrixXf projection = channel_projection(targets_.rows(), problem_.layout, random_);
     channels_.resize(channels_for(targets_.rows(), problem_.layout), weights.size());
-    predstate::multiply(projection, targets_, channels_);
+    detail::multiply(projection, targets_, channels_);
     channels_.row(0).setOnes();
     const double unit = weights.maxCoeff();
     for (const Row row : rows) {
@@ -207,12 +207,12 @@ class Forest {
     ForestOptions options = options_;
     options.min_leaf = options.min_leaf.value_or(only_tags ? 1 : 5);
     options.inputs_per_split = options.inputs_per_split.value_or(
-        only_tags ? static_cast<Index>(std::sqrt(inputs)) : divide_up(inputs, 3));
+        only_tags ? static_cast<Index>(std::sqrt(inputs)) : detail::divide_up(inputs, 3));
 
     const Examples& training = problem.training;
     const Vector mean = training.targets * training.weights / training.weights.sum();
     const Eigen::MatrixXf targets = (training.targets.colwise() - mean).cast<float>();
-    std::vector<Tree> trees(options.trees);
+    std::vector<detail::Tree> trees(options.trees);
     problem.executor.for_each(options.trees, [&](Index i) {
       trees[i] =
           detail::trees::ForestGrower(problem, binned, targets, options, Random(problem.seed).fork(i)).grow();

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
 namespace predstate {
 
@@ -51,11 +51,11 @@ class GaussianFeatures {
     for (Index column = 0; column < inputs.cols(); ++column) {
       values.col(column) = parameters.col(input_size()).array() - decay_ * shifted.col(column).squaredNorm();
     }
-    multiply(parameters.leftCols(input_size()), shifted, values, Write::add);
+    detail::multiply(parameters.leftCols(input_size()), shifted, values, detail::Write::add);
     // Padding keeps every value on the vector path, and the floor keeps products of them from being
     // subnormal.
-    for (Index i = 0; i < values.size(); i += row_padding<double>) {
-      auto chunk = Eigen::Array<double, row_padding<double>, 1>::Map(values.data() + i);
+    for (Index i = 0; i < values.size(); i += detail::row_padding<double>) {
+      auto chunk = Eigen::Array<double, detail::row_padding<double>, 1>::Map(values.data() + i);
       chunk = chunk.max(-100.0).min(0.0).exp();
     }
     if (keeps_inputs_) {

@@ -39,13 +39,14 @@ class KernelRidge {
         : features_(std::move(features)), norm_(std::move(norm)), penalties_(std::move(penalties)) {}
 
     [[nodiscard]] Matrix statistics(const Examples& examples) const {
-      return regression_statistics(applied(features_, examples.inputs), examples.targets, examples.weights);
+      return detail::regression_statistics(applied(features_, examples.inputs), examples.targets,
+                                           examples.weights);
     }
 
     [[nodiscard]] Predictor solve(Matrix training, const Matrix& validation) const {
       // Centres that nearly coincide leave directions that only rounding errors would decide.
       training.diagonal().head(norm_.rows()) *= 1 + 1e-12;
-      return {features_, solve_regression(training, validation, penalties_, norm_)};
+      return {features_, detail::solve_regression(training, validation, penalties_, norm_)};
     }
 
    private:
@@ -86,7 +87,7 @@ class KernelRidge {
   [[nodiscard]] Predictor fit(const Problem& problem) const {
     problem.validate();
     if ((problem.training.weights.array() > 0).count() > options_.centres) {
-      return solve_from_rows(solver(problem), problem);
+      return detail::solve_from_rows(solver(problem), problem);
     }
     const detail::InputSpread spread(problem.training);
     const auto solution = exact_solution(problem, spread, options_.centres);

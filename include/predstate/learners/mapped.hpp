@@ -39,7 +39,7 @@ class Mapped {
   [[nodiscard]] Predictor fit(const Problem& problem) const {
     problem.validate();
     if constexpr (StatisticsLearner<Inner>) {
-      return solve_from_rows(solver(problem), problem);
+      return detail::solve_from_rows(solver(problem), problem);
     } else {
       auto features = map_.fit(problem);
       auto predictor =

@@ -5,16 +5,16 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/affine.hpp"
 #include "predstate/learners/probabilities.hpp"
+#include "predstate/run/affine.hpp"
 
 namespace predstate {
+
+namespace detail {
 
 /// A layer of a network. Hidden layers have a multiple of `unit_block` units.
 using Layer = AffineOf<float>;
 inline constexpr Index unit_block = row_padding<float>;
-
-namespace detail {
 
 /// One block of units, which Eigen keeps in vector registers.
 using Units = Eigen::Array<float, unit_block, 1>;
@@ -46,23 +46,25 @@ class Perceptron {
   static constexpr std::string_view saved_name = "perceptron";
 
   Perceptron() = default;
-  Perceptron(std::vector<Layer> layers, Probabilities link) : layers_(std::move(layers)), link_(link) {
+  Perceptron(std::vector<detail::Layer> layers, Probabilities link)
+      : layers_(std::move(layers)), link_(link) {
     validate();
   }
 
   [[nodiscard]] Index input_size() const { return layers_.front().input_size(); }
   [[nodiscard]] Index output_size() const { return layers_.back().output_size(); }
-  [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
-  std::vector<Layer>& layers() { return layers_; }
+  [[nodiscard]] const std::vector<detail::Layer>& layers() const { return layers_; }
+  std::vector<detail::Layer>& layers() { return layers_; }
   [[nodiscard]] const Probabilities& link() const { return link_; }
 
   void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
     constexpr Index block = 32;
     Index widest = 0;
-    for (const Layer& layer : layers_) {
+    for (const detail::Layer& layer : layers_) {
       widest = std::max(widest, layer.output_size());
     }
-    Temporary<float> buffers(scratch, round_up(widest, unit_block) * std::min(block, inputs.cols()), 2);
+    Temporary<float> buffers(
+        scratch, detail::round_up(widest, detail::unit_block) * std::min(block, inputs.cols()), 2);
     for (Index first = 0; first < inputs.cols(); first += block) {
       const Index count = std::min(block, inputs.cols() - first);
       const auto result = [&](Index i) {
@@ -90,13 +92,13 @@ class Perceptron {
     bool fits = !layers_.empty() && link_.input_size() == output_size();
     for (std::size_t i = 1; i < layers_.size(); ++i) {
       fits = fits && layers_[i].input_size() == layers_[i - 1].output_size() &&
-             layers_[i].input_size() % unit_block == 0;
+             layers_[i].input_size() % detail::unit_block == 0;
     }
     require(fits, "the layers of a network do not fit together");
   }
 
  private:
-  std::vector<Layer> layers_;
+  std::vector<detail::Layer> layers_;
   Probabilities link_;
 };
 

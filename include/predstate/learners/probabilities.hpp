@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "predstate/core/error.hpp"
-#include "predstate/core/product.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/product.hpp"
+#include "predstate/detail/scratch.hpp"
 
 namespace predstate {
 
@@ -89,8 +89,8 @@ class Probabilities {
   static void fields(auto& self, auto& archive) { archive(self.size_, self.classes_, self.groups_); }
 
   void validate() const {
-    require(std::min({size_, classes_, groups_}) >= 0 && std::max({size_, classes_, groups_}) <= max_rows &&
-                classes_ * groups_ <= size_,
+    require(std::min({size_, classes_, groups_}) >= 0 &&
+                std::max({size_, classes_, groups_}) <= detail::max_rows && classes_ * groups_ <= size_,
             "groups of probabilities do not fit their scores");
   }
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
-#include "predstate/core/regression.hpp"
+#include "predstate/train/problem.hpp"
+#include "predstate/train/regression.hpp"
 
 namespace predstate {
 
@@ -21,10 +21,10 @@ class Ridge {
     explicit Solver(std::vector<double> penalties) : penalties_(std::move(penalties)) {}
 
     [[nodiscard]] static Matrix statistics(const Examples& examples) {
-      return regression_statistics(examples.inputs, examples.targets, examples.weights);
+      return detail::regression_statistics(examples.inputs, examples.targets, examples.weights);
     }
     [[nodiscard]] Affine solve(const Matrix& training, const Matrix& validation) const {
-      return solve_regression(training, validation, penalties_);
+      return detail::solve_regression(training, validation, penalties_);
     }
 
    private:
@@ -54,6 +54,8 @@ class Ridge {
   RidgeOptions options_;
 };
 
+namespace detail {
+
 /// Fits a statistics learner to a problem's rows, summing fixed shards on the problem's threads.
 template <class Solver>
 auto solve_from_rows(const Solver& solver, const Problem& problem) {
@@ -71,6 +73,10 @@ auto solve_from_rows(const Solver& solver, const Problem& problem) {
   return solver.solve(statistics(problem.training), statistics(problem.validation));
 }
 
-inline Affine Ridge::fit(const Problem& problem) const { return solve_from_rows(solver(problem), problem); }
+}  // namespace detail
+
+inline Affine Ridge::fit(const Problem& problem) const {
+  return detail::solve_from_rows(solver(problem), problem);
+}
 
 }  // namespace predstate

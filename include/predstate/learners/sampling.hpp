@@ -6,8 +6,8 @@
 #include <numeric>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate::detail {
 

@@ -89,11 +89,11 @@ class SoftmaxSolver {
     for (Index first = shard * ScaledExamples::shard; first < end; first += block) {
       const Index count = std::min(block, end - first);
       const auto inputs = examples.inputs.middleCols(first, count);
-      predstate::multiply(scorer, inputs, scores.leftCols(count));
+      multiply(scorer, inputs, scores.leftCols(count));
       sums(0, scorer.cols()) += cross_entropy(scores.topLeftCorner(group_.classes, count),
                                               group_.tags(examples).middleCols(first, count),
                                               examples.weights.segment(first, count), scratch);
-      predstate::multiply(scores.leftCols(count), inputs.transpose(), gradient, Write::add);
+      multiply(scores.leftCols(count), inputs.transpose(), gradient, Write::add);
     }
     sums.leftCols(scorer.cols()) = gradient.topRows(group_.classes).cast<double>();
     return sums;

@@ -11,6 +11,8 @@
 
 namespace predstate {
 
+namespace detail {
+
 /// A binary tree whose leaves add to consecutive outputs.
 struct Tree {
   struct Split {
@@ -36,8 +38,6 @@ struct Tree {
   }
 };
 
-namespace detail {
-
 inline void add_to(float* sums, const float* values, Index count) {
   Index i = 0;
   for (; i + 4 <= count; i += 4) {
@@ -57,11 +57,11 @@ class TreeEnsemble {
   static constexpr std::string_view saved_name = "trees";
 
   TreeEnsemble() = default;
-  TreeEnsemble(Index inputs, Vector base, std::vector<Tree> trees, Probabilities link)
+  TreeEnsemble(Index inputs, Vector base, std::vector<detail::Tree> trees, Probabilities link)
       : inputs_(inputs), base_(std::move(base)), trees_(std::move(trees)), link_(link) {
     std::vector<std::int32_t> places(inputs, -1);
-    for (Tree& tree : trees_) {
-      for (Tree::Split& split : tree.splits) {
+    for (detail::Tree& tree : trees_) {
+      for (detail::Tree::Split& split : tree.splits) {
         require(split.input >= 0 && split.input < inputs, "a tree reads an input that does not exist");
         std::int32_t& place = places[split.input];
         if (place < 0) {
@@ -92,13 +92,13 @@ class TreeEnsemble {
   }
 
   void validate() const {
-    require(inputs_ >= 0 && inputs_ <= max_rows && std::ssize(used_) <= inputs_ &&
+    require(inputs_ >= 0 && inputs_ <= detail::max_rows && std::ssize(used_) <= inputs_ &&
                 link_.input_size() == base_.size(),
             "a tree ensemble has the wrong shape");
     for (const std::int32_t input : used_) {
       require(input >= 0 && input < inputs_, "a tree reads an input that does not exist");
     }
-    for (const Tree& tree : trees_) {
+    for (const detail::Tree& tree : trees_) {
       validate(tree);
     }
   }
@@ -106,14 +106,14 @@ class TreeEnsemble {
  private:
   static constexpr Index lanes = 64;
 
-  static bool is_small(const Tree& tree) { return tree.splits.size() < 128; }
+  static bool is_small(const detail::Tree& tree) { return tree.splits.size() < 128; }
 
-  void validate(const Tree& tree) const {
+  void validate(const detail::Tree& tree) const {
     require(!tree.splits.empty() && tree.width > 0 && tree.width <= base_.size() && tree.first_output >= 0 &&
                 tree.first_output <= base_.size() - tree.width,
             "a tree has the wrong shape");
     for (Index i = 0; i < std::ssize(tree.splits); ++i) {
-      const Tree::Split& split = tree.splits[i];
+      const detail::Tree::Split& split = tree.splits[i];
       require(split.input >= 0 && split.input < std::ssize(used_),
               "a tree reads an input that does not exist");
       for (const Index child : split.children) {
@@ -127,7 +127,7 @@ class TreeEnsemble {
   void apply_block(Input inputs, Output outputs, Scratch& scratch) const {
     const Index count = inputs.cols();
     const bool wide = count >= lanes / 4;
-    Temporary<float> values(scratch, wide ? round_up(count, lanes) : count, std::ssize(used_));
+    Temporary<float> values(scratch, wide ? detail::round_up(count, lanes) : count, std::ssize(used_));
     if (values.rows() > count) {
       values.setZero();
     }
@@ -141,10 +141,10 @@ class TreeEnsemble {
       }
     }
     Temporary<float> sums(scratch, output_size(), count);
-    Temporary<std::int32_t> reached(scratch, round_up(count, lanes), 2);
+    Temporary<std::int32_t> reached(scratch, detail::round_up(count, lanes), 2);
     sums.setZero();
     for (Index first = 0; first < tree_count();) {
-      const Tree* trees = &trees_[first];
+      const detail::Tree* trees = &trees_[first];
       const Index together = wide ? 1 : std::min(lanes / count, tree_count() - first);
       if (wide && is_small(*trees)) {
         for (Index column = 0; column < count; column += lanes) {
@@ -163,10 +163,10 @@ class TreeEnsemble {
   }
 
   /// Puts every split to `lanes` columns at once, which for a small tree is faster than following paths.
-  static void sweep(const Tree& tree, const float* values, Index stride, std::int32_t* reached) {
+  static void sweep(const detail::Tree& tree, const float* values, Index stride, std::int32_t* reached) {
     std::array<std::int32_t, lanes> places{};
     std::int32_t place = 0;
-    for (const Tree::Split split : tree.splits) {
+    for (const detail::Tree::Split split : tree.splits) {
       const float* value = values + split.input * stride;
       const std::int32_t below = split.children[0];
       const std::int32_t above = split.children[1];
@@ -182,8 +182,8 @@ class TreeEnsemble {
 
   /// Follows the paths of all columns through all given trees a level at a time, so that no step waits for
   /// the one before it.
-  static void walk(const Tree* trees, Index tree_count, const float* values, Index stride, Index columns,
-                   std::int32_t* reached, std::int32_t* open) {
+  static void walk(const detail::Tree* trees, Index tree_count, const float* values, Index stride,
+                   Index columns, std::int32_t* reached, std::int32_t* open) {
     constexpr int column_bits = 16;
     Index open_count = 0;
     for (Index tree = 0; tree < tree_count; ++tree) {
@@ -199,7 +199,7 @@ class TreeEnsemble {
         const Index tree = path >> column_bits;
         const Index column = path & ((1 << column_bits) - 1);
         std::int32_t& place = reached[tree * columns + column];
-        const Tree::Split& split = trees[tree].splits[place];
+        const detail::Tree::Split& split = trees[tree].splits[place];
         const std::int32_t next = split.children[values[split.input * stride + column] > split.threshold];
         place = next;
         open[kept] = path;
@@ -209,7 +209,7 @@ class TreeEnsemble {
     }
   }
 
-  static void add_leaves(const Tree& tree, const std::int32_t* reached, Index columns, float* sums,
+  static void add_leaves(const detail::Tree& tree, const std::int32_t* reached, Index columns, float* sums,
                          Index stride) {
     sums += tree.first_output;
     const float* leaves = tree.leaves.data();
@@ -230,7 +230,7 @@ class TreeEnsemble {
   /// The inputs that some split reads. Splits name their input by its place here.
   std::vector<std::int32_t> used_;
   Vector base_;
-  std::vector<Tree> trees_;
+  std::vector<detail::Tree> trees_;
   Probabilities link_;
 };
 

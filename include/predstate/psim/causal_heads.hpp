@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "predstate/core/aggregate.hpp"
 #include "predstate/psim/predictive_states.hpp"
+#include "predstate/train/aggregate.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// The tape of a batch, or with `Pass::causal` its causal rows.
 template <Filter Forward, Filter Backward>
@@ -39,4 +39,4 @@ std::vector<Fitted<HeadLearner>> train_causal_heads(const Corpus& corpus,
   return heads;
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

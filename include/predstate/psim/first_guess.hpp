@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "predstate/core/aggregate.hpp"
-#include "predstate/core/history.hpp"
-#include "predstate/core/roll_out.hpp"
 #include "predstate/learners/ridge.hpp"
 #include "predstate/psim/window.hpp"
+#include "predstate/run/history.hpp"
+#include "predstate/run/roll_out.hpp"
+#include "predstate/train/aggregate.hpp"
 
 // Where DAgger begins: the start state, and the states of its first round.
 

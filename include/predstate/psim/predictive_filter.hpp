@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/affine.hpp"
 #include "predstate/core/concepts.hpp"
-#include "predstate/core/copy.hpp"
+#include "predstate/detail/copy.hpp"
+#include "predstate/run/affine.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// A predictive state inference machine: next state = F(state, observation), Eq. 6 of the paper.
 template <Transform Predictor>
@@ -41,9 +41,8 @@ class PredictiveFilter {
     // On a tape, the forward states already lie above the observations.
     if (observations.data() == states.data() + state_size() &&
         observations.outerStride() == states.outerStride()) {
-      predictor.apply(
-          detail::Strided<const double>{states.data(), states.outerStride()}.view(rows, states.cols()), next,
-          scratch);
+      predictor.apply(Strided<const double>{states.data(), states.outerStride()}.view(rows, states.cols()),
+                      next, scratch);
     } else {
       Temporary both(scratch, rows, states.cols());
       copy_columns(states, both.topRows(state_size()));
@@ -78,4 +77,4 @@ class PredictiveFilter {
   Matrix bounds_;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

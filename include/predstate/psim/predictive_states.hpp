@@ -2,11 +2,13 @@
 
 #include <string_view>
 
-#include "predstate/core/sequence_model.hpp"
-#include "predstate/core/smoother.hpp"
 #include "predstate/features/identity.hpp"
+#include "predstate/run/sequence_model.hpp"
+#include "predstate/run/smoother.hpp"
 
 namespace predstate {
+
+namespace detail {
 
 /// A smoother whose filters read the inputs directly.
 template <Filter Forward, Filter Backward, Transform Head>
@@ -43,13 +45,16 @@ Matrix tape_of(const MessagePassing<Forward, Backward>& filters, const Packing& 
   return tape;
 }
 
+}  // namespace detail
+
 /// The states of a `Psim` or `Smach` model along one sequence of raw observations. Column t is the paper's
 /// m_t, which has read the steps before t, or v_t+1, which has read those after. They are expectations of
 /// the window's features, with tags one-hot and values standardised. `start` is the first label, for a model
 /// that was trained to use it.
 template <Filter Forward, Filter Backward, Transform Head>
-Matrix predictive_states(const BasicModel<PlainSmoother<Forward, Backward, Head>>& model, Input observations,
-                         Direction direction = Direction::forward, Input start = Matrix()) {
+Matrix predictive_states(const BasicModel<detail::PlainSmoother<Forward, Backward, Head>>& model,
+                         Input observations, Direction direction = Direction::forward,
+                         Input start = Matrix()) {
   const auto& parts = model.parts();
   const bool forward = direction == Direction::forward;
   const Pass pass = forward ? Pass::causal : Pass::smoothed;
@@ -63,8 +68,8 @@ Matrix predictive_states(const BasicModel<PlainSmoother<Forward, Backward, Head>
   Scratch scratch;
   parts.encoding.inputs.encode(observations, pass, inputs, gaps, scratch);
   parts.encoding.inputs.set_start(parts.encode_start(start), inputs);
-  const Matrix tape =
-      tape_of(parts.core.filters(), Packing(1, steps), inputs.topRows(parts.core.input_size()), pass);
+  const Matrix tape = detail::tape_of(parts.core.filters(), detail::Packing(1, steps),
+                                      inputs.topRows(parts.core.input_size()), pass);
   return tape.middleRows(forward ? 0 : tape.rows() - rows, rows);
 }
 

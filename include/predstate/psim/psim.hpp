@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/finish_model.hpp"
 #include "predstate/psim/causal_heads.hpp"
 #include "predstate/psim/first_guess.hpp"
 #include "predstate/psim/predictive_filter.hpp"
 #include "predstate/psim/predictive_states.hpp"
 #include "predstate/psim/stability.hpp"
 #include "predstate/psim/step_search.hpp"
+#include "predstate/train/finish_model.hpp"
 
 namespace predstate {
 
@@ -37,7 +37,7 @@ struct PsimOptions {
   /// however long, shares one that DAgger trains.
   Index separate_steps = 0;
   /// For learners that keep rows.
-  Index max_examples = default_max_examples;
+  Index max_examples = detail::default_max_examples;
   /// Without observations the window holds only labels, which is far cheaper on wide inputs.
   bool predicts_observations = true;
   /// Fills a window that overruns its sequence's end with zeros, where it would otherwise be left out. Meant
@@ -58,10 +58,10 @@ template <Learner StepLearner, FeatureMap WindowMap = Identity>
 class Psim {
  public:
   using Predictor = Fitted<StepLearner>;
-  using Result = PredictiveFilter<Predictor>;
+  using Result = detail::PredictiveFilter<Predictor>;
   /// What `fit` returns and `load` takes.
   template <LabelPolicy Policy>
-  using Model = SequenceModel<Policy, PlainSmoother<Result, NoFilter, Predictor>>;
+  using Model = SequenceModel<Policy, detail::PlainSmoother<Result, detail::NoFilter, Predictor>>;
 
   explicit Psim(StepLearner learner, WindowMap features = {}, PsimOptions options = {})
       : learner_(std::move(learner)), features_(std::move(features)), options_(options) {
@@ -76,20 +76,20 @@ class Psim {
   /// observation. The model's `smooth` is the same as its `filter`.
   template <LabelPolicy Policy>
   [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
-    return fit_with<Policy>(Alone{*this}, "psim", logs, options);
+    return detail::fit_with<Policy>(Alone{*this}, "psim", logs, options);
   }
 
   /// Algorithm 1. The backward filter is the same on reversed time.
   [[nodiscard]] TrainedFilter<Result> train(const Corpus& corpus, Direction direction,
                                             const Monitor& monitor = {}) const {
     const bool improved = options_.form == Form::improved;
-    const Window window =
-        longest_usable(corpus, {.direction = direction,
-                                .labels = options_.horizon + 1,
-                                .observations = options_.predicts_observations ? options_.horizon : 0,
-                                .channels = corpus.encoding().inputs.channel_count(),
-                                .overlap = !improved && direction == Direction::backward ? 1 : 0,
-                                .padded = options_.pads_windows});
+    const detail::Window window =
+        detail::longest_usable(corpus, {.direction = direction,
+                                        .labels = options_.horizon + 1,
+                                        .observations = options_.predicts_observations ? options_.horizon : 0,
+                                        .channels = corpus.encoding().inputs.channel_count(),
+                                        .overlap = !improved && direction == Direction::backward ? 1 : 0,
+                                        .padded = options_.pads_windows});
     Task task = window.labels > 0 ? describe(corpus, window) : describe_static(corpus, direction);
     task.start = detail::fit_start(corpus, task.window, task.targets, improved);
     if (window.labels > 0) {
@@ -102,7 +102,7 @@ class Psim {
   using States = std::function<Matrix(const Batch&)>;
 
   struct Task {
-    Window window;
+    detail::Window window;
     detail::StateTargets targets{};
     Layout layout{};
     Matrix bounds{};
@@ -116,22 +116,22 @@ class Psim {
 
     [[nodiscard]] auto train(const Corpus& corpus, Index forecast, const Monitor& monitor) const {
       auto [filter, losses] = psim.train(corpus, Direction::forward, monitor.part(0, 0.9));
-      MessagePassing<Result, NoFilter> filters{std::move(filter), {corpus.input_size()}};
-      auto heads =
-          train_causal_heads(corpus, filters, psim.learner_, forecast + 1, psim.options_.max_examples);
-      return TrainedEstimator<PlainSmoother<Result, NoFilter, Predictor>>{
+      detail::MessagePassing<Result, detail::NoFilter> filters{std::move(filter), {corpus.input_size()}};
+      auto heads = detail::train_causal_heads(corpus, filters, psim.learner_, forecast + 1,
+                                              psim.options_.max_examples);
+      return detail::TrainedEstimator<detail::PlainSmoother<Result, detail::NoFilter, Predictor>>{
           {Identity(corpus.input_size()), std::move(filters), heads.front(), heads}, {std::move(losses)}};
     }
   };
 
   /// Fits the window's feature map, and finds the range of its features.
-  [[nodiscard]] Task describe(const Corpus& corpus, const Window& window) const {
-    const Lesson windows = [&](const Batch& batch) {
-      Rows rows = window.of(batch, 1);
+  [[nodiscard]] Task describe(const Corpus& corpus, const detail::Window& window) const {
+    const detail::Lesson windows = [&](const Batch& batch) {
+      detail::Rows rows = window.of(batch, 1);
       rows.inputs = rows.targets;
       return rows;
     };
-    const Problem sample = gather_problem(corpus, windows, corpus.layout(0, window.labels), 4096);
+    const Problem sample = detail::gather_problem(corpus, windows, corpus.layout(0, window.labels), 4096);
     sample.validate();
     const auto map = features_.fit(sample);
     const Matrix features = applied(map, sample.training.inputs);
@@ -140,7 +140,7 @@ class Psim {
         features.rows() >= tag_rows && features.topRows(tag_rows) == sample.training.inputs.topRows(tag_rows);
     Task task{window, {}, corpus.layout(features.rows(), keeps_tags ? window.labels : 0)};
     task.targets = [=](const Batch& batch, Index ahead) {
-      Rows rows = window.of(batch, ahead);
+      detail::Rows rows = window.of(batch, ahead);
       if constexpr (!std::is_same_v<WindowMap, Identity>) {
         const Eigen::Array<bool, 1, Eigen::Dynamic> unknown = rows.targets.colwise().sum().array().isNaN();
         rows.targets = applied(map, rows.targets.array().isNaN().select(0, rows.targets).matrix());
@@ -151,7 +151,7 @@ class Psim {
     if constexpr (!std::is_same_v<Predictor, Affine>) {
       const Vector least = features.rowwise().minCoeff();
       const Vector greatest = features.rowwise().maxCoeff();
-      task.bounds = side_by_side({least - (greatest - least) / 4, greatest + (greatest - least) / 4});
+      task.bounds = detail::side_by_side({least - (greatest - least) / 4, greatest + (greatest - least) / 4});
     }
     return task;
   }
@@ -174,7 +174,7 @@ class Psim {
 
   static States states_of(const Task& task, Result filter) {
     return [filter = std::move(filter), direction = task.window.direction](const Batch& batch) {
-      return rolled_out(filter, {batch.packing, direction}, batch.inputs);
+      return detail::rolled_out(filter, {batch.packing, direction}, batch.inputs);
     };
   }
 
@@ -187,23 +187,23 @@ class Psim {
   }
 
   /// From the state that a roll-out really met, and the observation, to the next window.
-  static Lesson step_lesson(const Task& task, const States& states, Index from, Index end) {
+  static detail::Lesson step_lesson(const Task& task, const States& states, Index from, Index end) {
     return [&task, &states, from, end](const Batch& batch) {
-      Rows rows = task.targets(batch, 1);
-      rows.inputs = stacked(states(batch), batch.inputs);
-      keep_steps(batch.packing, task.window.direction, from, end, rows);
+      detail::Rows rows = task.targets(batch, 1);
+      rows.inputs = detail::stacked(states(batch), batch.inputs);
+      detail::keep_steps(batch.packing, task.window.direction, from, end, rows);
       return rows;
     };
   }
 
   /// Stops where too few sequences are left, and leaves DAgger at least one step.
   void train_separate_steps(const Corpus& corpus, Task& task) const {
-    const Index longest = longest_length(corpus.segments());
+    const Index longest = detail::longest_length(corpus.segments());
     for (Index t = 0; t < std::min(options_.separate_steps, longest - task.window.reach()); ++t) {
-      const Corpus leading = leading_steps(corpus, task.window.direction, t + task.window.reach());
+      const Corpus leading = detail::leading_steps(corpus, task.window.direction, t + task.window.reach());
       const States states = states_so_far(task);
-      const Problem problem =
-          gather_problem(leading, step_lesson(task, states, t, t + 1), task.layout, leading.steps(), t);
+      const Problem problem = detail::gather_problem(leading, step_lesson(task, states, t, t + 1),
+                                                     task.layout, leading.steps(), t);
       if (problem.training.size() <= 2 * problem.input_size()) {
         return;
       }
@@ -212,7 +212,7 @@ class Psim {
   }
 
   /// The shared step learns from all steps after the separate ones, and from the later half of those.
-  static Lesson shared_lesson(const Task& task, const States& states) {
+  static detail::Lesson shared_lesson(const Task& task, const States& states) {
     return step_lesson(task, states, std::ssize(task.separate) / 2, std::numeric_limits<Index>::max());
   }
 
@@ -225,8 +225,8 @@ class Psim {
       return states;
     }
     // Constant states stay out of the aggregate: a kernel would place its centres among them for good.
-    return states_of(task, filter_with(task, learn(learner_, corpus, shared_lesson(task, states), task.layout,
-                                                   options_.max_examples)));
+    return states_of(task, filter_with(task, detail::learn(learner_, corpus, shared_lesson(task, states),
+                                                           task.layout, options_.max_examples)));
   }
 
   [[nodiscard]] TrainedFilter<Result> aggregate(const Corpus& corpus, const Task& task,
@@ -237,7 +237,7 @@ class Psim {
       return window_loss(validation, task, filter_with(task, step));
     };
     States states = first_states(corpus, task);
-    Aggregate<StepLearner> examples(learner_, task.layout, options_.max_examples);
+    detail::Aggregate<StepLearner> examples(learner_, task.layout, options_.max_examples);
     detail::StepSearch<StepLearner> search(improved);
     std::vector<double> losses;
     for (Index round = 1; round <= options_.rounds; ++round) {
@@ -253,9 +253,10 @@ class Psim {
   }
 
   static double window_loss(const Corpus& validation, const Task& task, const Result& filter) {
-    return held_out_loss(validation, [&](const Batch& batch) {
-      Rows rows = task.targets(batch, 1);
-      rows.inputs = rolled_out(filter, {batch.packing, task.window.direction, Timing::after}, batch.inputs);
+    return detail::held_out_loss(validation, [&](const Batch& batch) {
+      detail::Rows rows = task.targets(batch, 1);
+      rows.inputs = detail::rolled_out(filter, {batch.packing, task.window.direction, detail::Timing::after},
+                                       batch.inputs);
       return rows;
     });
   }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
 namespace predstate::detail {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "predstate/core/aggregate.hpp"
+#include "predstate/train/aggregate.hpp"
 
 namespace predstate::detail {
 

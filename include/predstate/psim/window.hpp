@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/lesson.hpp"
+#include "predstate/train/lesson.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// What a predictive state predicts, counted in the filter's own direction from some step s: the labels
 /// of steps s to s + `labels` - 1, then `observations` observations.
@@ -110,4 +110,4 @@ inline Window longest_usable(const Corpus& corpus, Window wanted) {
   return wanted;
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -6,7 +6,7 @@
 
 #include "predstate/psim/causal_heads.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// Lines 4 to 11 of Algorithm 2: rolls the filters out and learns the combiner, and beside it one causal
 /// head for each of `leads` steps from the current one on.
@@ -23,4 +23,4 @@ PlainSmoother<Forward, Backward, Fitted<HeadLearner>> train_heads(const Corpus& 
   return {Identity(corpus.input_size()), std::move(filters), std::move(*combiner), std::move(causal)};
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

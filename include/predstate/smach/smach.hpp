@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/finish_model.hpp"
 #include "predstate/psim/psim.hpp"
 #include "predstate/smach/heads.hpp"
+#include "predstate/train/finish_model.hpp"
 
 namespace predstate {
 
@@ -27,7 +27,7 @@ struct SmachOptions {
   /// Without a causal head the model only smooths.
   bool causal = true;
   /// For a combiner that keeps rows.
-  Index max_examples = default_max_examples;
+  Index max_examples = detail::default_max_examples;
 };
 
 /// Trains a smoothing machine, Algorithm 2 of Sun et al. (2016): a filter for each direction, side by side,
@@ -35,8 +35,8 @@ struct SmachOptions {
 template <FilterLearner ForwardLearner, FilterLearner BackwardLearner, Learner HeadLearner>
 class Smach {
  public:
-  using Result =
-      PlainSmoother<typename ForwardLearner::Result, typename BackwardLearner::Result, Fitted<HeadLearner>>;
+  using Result = detail::PlainSmoother<typename ForwardLearner::Result, typename BackwardLearner::Result,
+                                       Fitted<HeadLearner>>;
   /// What `fit` returns and `load` takes.
   template <LabelPolicy Policy>
   using Model = SequenceModel<Policy, Result>;
@@ -52,11 +52,11 @@ class Smach {
 
   template <LabelPolicy Policy>
   [[nodiscard]] Model<Policy> fit(const Source<Policy>& logs, const TrainingOptions& options = {}) const {
-    return fit_with<Policy>(*this, "smach", logs, options);
+    return detail::fit_with<Policy>(*this, "smach", logs, options);
   }
 
-  [[nodiscard]] TrainedEstimator<Result> train(const Corpus& corpus, Index forecast = 0,
-                                               const Monitor& monitor = {}) const {
+  [[nodiscard]] detail::TrainedEstimator<Result> train(const Corpus& corpus, Index forecast = 0,
+                                                       const Monitor& monitor = {}) const {
     const Corpus for_filters = half(corpus, 0);
     std::optional<TrainedFilter<typename ForwardLearner::Result>> forward;
     std::optional<TrainedFilter<typename BackwardLearner::Result>> backward;
@@ -67,8 +67,8 @@ class Smach {
     if (options_.form == Form::improved && !corpus.encoding().labels.has_tags()) {
       filters.handover = learn_handover(for_filters, filters);
     }
-    return {train_heads(half(corpus, 1), std::move(filters), combiner_, options_.causal ? forecast + 1 : 0,
-                        options_.max_examples),
+    return {detail::train_heads(half(corpus, 1), std::move(filters), combiner_,
+                                options_.causal ? forecast + 1 : 0, options_.max_examples),
             {std::move(forward->losses), std::move(backward->losses)}};
   }
 
@@ -79,16 +79,16 @@ class Smach {
     }
     require(corpus.segments().size() >= 2, "separate halves need at least two sequences");
     Index count = 0;
-    return corpus.where([&](const Segment& /*segment*/) { return count++ % 2 == which; });
+    return corpus.where([&](const detail::Segment& /*segment*/) { return count++ % 2 == which; });
   }
 
   static Affine learn_handover(const Corpus& corpus, const typename Result::Filters& filters) {
-    const Lesson lesson = [&](const Batch& batch) {
-      const Matrix tape = tape_of(filters, batch, Pass::smoothed);
-      Rows rows{tape.topRows(filters.causal_rows()), tape.bottomRows(filters.backward.state_size()),
-                batch.held_out};
+    const detail::Lesson lesson = [&](const Batch& batch) {
+      const Matrix tape = detail::tape_of(filters, batch, Pass::smoothed);
+      detail::Rows rows{tape.topRows(filters.causal_rows()), tape.bottomRows(filters.backward.state_size()),
+                        batch.held_out};
       // Near the end the backward states still show their own start.
-      const Packing& packing = batch.packing;
+      const detail::Packing& packing = batch.packing;
       for (Index lane = 0; lane < packing.lanes(); ++lane) {
         for (Index t = 0; t < std::min<Index>(packing.length(lane) / 4, 32); ++t) {
           rows.targets(0, packing.column(lane, t, Direction::backward)) = missing;
@@ -96,7 +96,7 @@ class Smach {
       }
       return rows;
     };
-    return learn(Ridge(), corpus, lesson, {});
+    return detail::learn(Ridge(), corpus, lesson, {});
   }
 
   ForwardLearner forward_;

@@ -7,7 +7,7 @@
 #include "predstate/spectral/settings.hpp"
 #include "predstate/spectral/tag_scores.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// All that is gathered from the data. Automata of any lower rank and any settings follow from it.
 struct SpectralMoments {
@@ -123,4 +123,4 @@ inline Automaton spectral_automaton(const SpectralMoments& moments, const Spectr
   return automaton;
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "predstate/core/statistics.hpp"
 #include "predstate/spectral/moments.hpp"
+#include "predstate/train/statistics.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// The singular value decomposition of E[past future^T], and the mean states in its coordinates.
 struct SpectralBasis {
@@ -20,16 +20,12 @@ struct SpectralBasis {
   Vector end_past;
 };
 
-namespace detail {
-
 /// The inverse root of second moments, with a ridge of a hundredth of their mean diagonal.
 inline Matrix whitening(const Matrix& moments) {
   const auto [values, vectors] = spectrum(moments);
   const Vector gains = (values.array().max(0) + 0.01 * values.mean()).rsqrt();
   return gains.asDiagonal() * vectors.transpose();
 }
-
-}  // namespace detail
 
 /// From `context_sums`, with at most `most_states` states.
 inline SpectralBasis spectral_basis(const Matrix& sums, const Context& context, Index most_states) {
@@ -45,8 +41,8 @@ inline SpectralBasis spectral_basis(const Matrix& sums, const Context& context, 
   Matrix future = past;
   Matrix whitened = cross;
   if (context.whole_sequences) {
-    past = detail::whitening(moments.block(0, 0, size, size));
-    future = detail::whitening(moments.block(size, size, size, size));
+    past = whitening(moments.block(0, 0, size, size));
+    future = whitening(moments.block(size, size, size, size));
     whitened = Matrix(past * cross) * future.transpose();
   }
 
@@ -77,4 +73,4 @@ inline SpectralBasis spectral_basis(const Matrix& sums, const Context& context, 
   return basis;
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

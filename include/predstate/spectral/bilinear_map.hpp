@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "predstate/core/affine.hpp"
+#include "predstate/run/affine.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// output(o) = sum over i and j of weight(o, i, j) * left(i) * right(j): all that a spectral tagger computes.
 template <class Scalar>
@@ -60,4 +60,4 @@ class BilinearMap {
   AffineOf<Scalar> slices_;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

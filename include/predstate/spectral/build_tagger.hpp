@@ -8,9 +8,7 @@
 
 // Lays an automaton's operators out for each of the products that a tagger computes.
 
-namespace predstate {
-
-namespace detail {
+namespace predstate::detail {
 
 /// For each coefficient, the sum of its terms over all tags.
 inline Matrix summed_over_tags(const Automaton& automaton) {
@@ -95,8 +93,6 @@ std::vector<CausalScores<Scalar>> causal_scores_of(const Automaton& automaton, c
   return heads;
 }
 
-}  // namespace detail
-
 /// The tagger that moments and settings define, with causal estimates of `leads` steps from the current one
 /// on.
 template <class Scalar = float, Transform Features>
@@ -104,13 +100,13 @@ SpectralTagger<Features, Scalar> build_tagger(Features features, const SpectralM
                                               const SpectralSettings& settings, Index leads = 1,
                                               bool rank_lowered = false) {
   const Automaton automaton = spectral_automaton(moments, settings);
-  const Matrix summed = detail::summed_over_tags(automaton);
+  const Matrix summed = summed_over_tags(automaton);
   return {{{std::move(features), automaton.scales, automaton.terms.features > 0},
-           {detail::recursion_of<Scalar>(automaton, summed, Direction::forward),
-            detail::recursion_of<Scalar>(automaton, summed, Direction::backward)},
-           detail::marginals_of<Scalar>(automaton),
-           detail::causal_scores_of<Scalar>(automaton, summed, leads)},
+           {recursion_of<Scalar>(automaton, summed, Direction::forward),
+            recursion_of<Scalar>(automaton, summed, Direction::backward)},
+           marginals_of<Scalar>(automaton),
+           causal_scores_of<Scalar>(automaton, summed, leads)},
           {settings, moments.basis.singular_values, rank_lowered}};
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

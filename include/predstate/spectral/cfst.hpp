@@ -5,11 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/finish_model.hpp"
 #include "predstate/features/rbf_centres.hpp"
 #include "predstate/spectral/training.hpp"
+#include "predstate/train/finish_model.hpp"
 
 namespace predstate {
+
+namespace detail {
 
 // clang-format off
 /// A feature map that leaves settings open, and offers a fitted map for each value worth trying:
@@ -26,13 +28,15 @@ concept CountedFeatureMap = FeatureMap<T> && requires(const T& map) {
 };
 // clang-format on
 
+}  // namespace detail
+
 /// Trains a continuous finite-state tagger (Recasens and Quattoni) by the method of moments: three
 /// passes over the data and one singular value decomposition. The model computes in `Scalar`.
 template <FeatureMap Map = RbfCentres<>, class Scalar = float>
 class Cfst {
  public:
   using Features = Fitted<Map>;
-  using Result = SpectralTagger<Features, Scalar>;
+  using Result = detail::SpectralTagger<Features, Scalar>;
   /// What `fit` returns and `load` takes.
   using Model = SpectralModel<Features, Scalar>;
 
@@ -51,20 +55,20 @@ class Cfst {
 
   [[nodiscard]] Model fit(const Source<Tags>& logs, const TrainingOptions& options = {}) const {
     check_size(std::max<Index>(std::ssize(logs.tag_names()), 1));
-    const Corpus corpus = prepare(logs, options);
+    const Corpus corpus = detail::prepare(logs, options);
     const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part("cfst", 0, 1);
-    return Model(finish_model(corpus, train(corpus, options.forecast, monitor.part(0, 0.95)),
-                              {{.name = "cfst"}}, options, monitor));
+    return Model(detail::finish_model(corpus, train(corpus, options.forecast, monitor.part(0, 0.95)),
+                                      {{.name = "cfst"}}, options, monitor));
   }
 
   [[nodiscard]] Result train(const Corpus& corpus, Index forecast = 0, const Monitor& monitor = {}) const {
     require(corpus.encoding().labels.has_tags(),
             "the spectral tagger (cfst) learns tags, but the labels are values");
     check_size(corpus.target_size());
-    const Problem sample = gather_problem(
+    const Problem sample = detail::gather_problem(
         corpus,
         [](const Batch& batch) {
-          return Rows{batch.inputs, batch.targets, batch.held_out};
+          return detail::Rows{batch.inputs, batch.targets, batch.held_out};
         },
         corpus.layout(0), sample_steps);
     sample.validate();
@@ -77,15 +81,15 @@ class Cfst {
   static constexpr Index sample_steps = 16'384;
 
   void check_size(Index tags) const {
-    if constexpr (CountedFeatureMap<Map>) {
-      check_moment_size(options_, std::max<Index>(features_.count(), 1), tags);
+    if constexpr (detail::CountedFeatureMap<Map>) {
+      detail::check_moment_size(options_, std::max<Index>(features_.count(), 1), tags);
     }
   }
 
   /// Those whose moments fit in memory; the smallest must.
   [[nodiscard]] std::vector<Features> candidates(const Problem& sample) const {
     std::vector<Features> maps;
-    if constexpr (TunableFeatureMap<Map>) {
+    if constexpr (detail::TunableFeatureMap<Map>) {
       if (sample.validation.size() > 0) {
         maps = features_.candidates(sample);
       }
@@ -94,9 +98,9 @@ class Cfst {
       maps.push_back(features_.fit(sample));
     }
     require(maps.front().output_size() > 0, "the feature map has no features");
-    check_moment_size(options_, maps.front().output_size(), sample.target_size());
+    detail::check_moment_size(options_, maps.front().output_size(), sample.target_size());
     std::erase_if(maps, [&](const Features& map) {
-      return MomentPlan(options_, map.output_size(), sample.target_size()).bytes >
+      return detail::MomentPlan(options_, map.output_size(), sample.target_size()).bytes >
              static_cast<double>(options_.max_bytes);
     });
     return maps;

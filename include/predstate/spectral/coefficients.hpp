@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "predstate/core/affine.hpp"
 #include "predstate/core/concepts.hpp"
+#include "predstate/run/affine.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// From a step's inputs to the coefficients of its operators; see `Terms`.
 template <Transform Features, class Scalar>
@@ -47,4 +47,4 @@ struct OperatorCoefficients {
   [[nodiscard]] Index kept() const { return keeps_features ? features.output_size() : 0; }
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -6,7 +6,7 @@
 #include "predstate/core/progress.hpp"
 #include "predstate/spectral/automaton.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// How many states the moments are gathered for, given the options and the number of features and tags.
 struct MomentPlan {
@@ -59,4 +59,4 @@ inline SpectralMoments gather_moments(const Corpus& corpus, const Context& conte
   return moments;
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -4,12 +4,12 @@
 #include <functional>
 #include <vector>
 
-#include "predstate/core/regression.hpp"
 #include "predstate/spectral/tag_cells.hpp"
+#include "predstate/train/regression.hpp"
 
 // The observable moments. Each `..._sums` is additive over batches, and its size does not depend on them.
 
-namespace predstate {
+namespace predstate::detail {
 
 /// A column of numbers for each column of a batch.
 using StepValues = std::function<Matrix(const Batch&)>;
@@ -163,4 +163,4 @@ inline double moment_bytes(Index features, Index tags, Index context_size, Index
           static_cast<double>(tags) * (count + square(states) + count * square(coupled_states)));
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -5,7 +5,7 @@
 
 #include "predstate/spectral/bilinear_map.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// The forward or the backward recursion of a weighted automaton, summed over the tags. It reads each
 /// step's operator coefficients. States are kept at unit length, since only their direction matters.
@@ -67,4 +67,4 @@ struct Recursion {
   }
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/held_out.hpp"
 #include "predstate/core/progress.hpp"
 #include "predstate/spectral/automaton.hpp"
+#include "predstate/train/held_out.hpp"
 
 // How a spectral tagger chooses its settings on held-out steps.
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <vector>
 
-#include "predstate/core/corpus.hpp"
 #include "predstate/features/k_means.hpp"
+#include "predstate/train/corpus.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 inline constexpr Index unknown_tag = -1;
 
@@ -92,4 +92,4 @@ inline bool tags_are_dense(const Corpus& corpus) {
   return counts(0) >= 2 * counts(1);
 }
 
-}  // namespace predstate
+}  // namespace predstate::detail

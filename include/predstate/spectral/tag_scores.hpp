@@ -7,7 +7,7 @@
 #include "predstate/core/limits.hpp"
 #include "predstate/spectral/bilinear_map.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
 /// How an operator A(x, tag) is put together. A step's coefficients are a scale for each tag, if `scaled`,
 /// and then `features` numbers that all tags share. Each tag has an operator, a "term", for its own scale
@@ -37,8 +37,6 @@ struct Terms {
   }
 };
 
-namespace detail {
-
 /// Spectral scores may have either sign. They take that of their sum, and what is then negative counts as 0.
 inline void scores_to_probabilities(double* scores, Index count) {
   double sum = 0;
@@ -54,8 +52,6 @@ inline void scores_to_probabilities(double* scores, Index count) {
     scores[tag] = std::isnormal(total) ? scores[tag] * share : 1 / static_cast<double>(count);
   }
 }
-
-}  // namespace detail
 
 /// Each tag's marginal at a step, alpha A(x, tag) beta, from the column [alpha; coefficients; beta].
 template <class Scalar>
@@ -75,7 +71,7 @@ struct MarginalScores {
       for (Index tag = 0; tag < terms.tags; ++tag) {
         outputs(tag, t) = terms.combine(tag, values, tape.col(t).segment(states(), terms.coefficients()));
       }
-      detail::scores_to_probabilities(&outputs(0, t), terms.tags);
+      scores_to_probabilities(&outputs(0, t), terms.tags);
     });
   }
 
@@ -101,11 +97,11 @@ struct CausalScores {
     operators.for_each(tape.topRows(operators.left_size()), tape.bottomRows(operators.right_size()), scratch,
                        [&](Index t, auto scores) {
                          outputs.col(t) = scores.template cast<double>();
-                         detail::scores_to_probabilities(&outputs(0, t), output_size());
+                         scores_to_probabilities(&outputs(0, t), output_size());
                        });
   }
 
   static void fields(auto& self, auto& archive) { archive(self.operators); }
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/sequence_model.hpp"
-#include "predstate/core/smoother.hpp"
+#include "predstate/run/sequence_model.hpp"
+#include "predstate/run/smoother.hpp"
 #include "predstate/spectral/coefficients.hpp"
 #include "predstate/spectral/recursion.hpp"
 #include "predstate/spectral/settings.hpp"
@@ -25,6 +25,8 @@ struct SignedLog {
 
   [[nodiscard]] double value() const { return sign * std::exp(logarithm); }
 };
+
+namespace detail {
 
 /// What the decomposition found.
 struct SpectralSummary {
@@ -113,11 +115,13 @@ class SpectralTagger : public SpectralSmoother<Features, Number> {
   SpectralSummary summary_;
 };
 
+}  // namespace detail
+
 /// A trained spectral tagger: a sequence model that also scores whole sequences.
 template <Transform Features, class Scalar = float>
-class SpectralModel : public SequenceModel<Tags, SpectralTagger<Features, Scalar>> {
+class SpectralModel : public SequenceModel<Tags, detail::SpectralTagger<Features, Scalar>> {
  public:
-  using Tagger = SpectralTagger<Features, Scalar>;
+  using Tagger = detail::SpectralTagger<Features, Scalar>;
   using SequenceModel<Tags, Tagger>::SequenceModel;
 
   [[nodiscard]] const Features& features() const { return tagger().front().features; }

@@ -32,7 +32,7 @@ Logs with_every_kind_of_row(Logs logs) {
       extra.col(t) << static_cast<double>(2 * t + t % 2), static_cast<double>(t % 3);
       log.observations(0, t) *= t % 7 == 3 ? missing : 1;
     }
-    log.observations = ps::stacked(log.observations, extra);
+    log.observations = ps::detail::stacked(log.observations, extra);
   }
   return logs;
 }

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "predstate/core/problem.hpp"
 #include "predstate/core/random.hpp"
-#include "predstate/core/scratch.hpp"
+#include "predstate/detail/scratch.hpp"
+#include "predstate/train/problem.hpp"
 
 namespace predstate::detail::conformance {
 

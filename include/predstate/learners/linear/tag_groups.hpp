@@ -75,7 +75,8 @@ struct TagGroup {
     executor.for_each(examples.shards(), [&](Index part) {
       const Index first = part * ScaledExamples::shard;
       const Index count = std::min(ScaledExamples::shard, examples.size() - first);
-      predstate::multiply(left, examples.inputs.middleCols(first, count), result.middleCols(first, count));
+      predstate::detail::multiply(left, examples.inputs.middleCols(first, count),
+                                  result.middleCols(first, count));
     });
     return result;
   }

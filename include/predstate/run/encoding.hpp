@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "predstate/run/input_encoder.hpp"
+#include "predstate/run/label_coder.hpp"
+
+namespace predstate::detail {
+
+/// The way from a user's units to a model's and back.
+struct Encoding {
+  Schema schema;
+  InputEncoder inputs;
+  LabelCoder labels;
+
+  static void fields(auto& self, auto& archive) { archive(self.schema, self.inputs, self.labels); }
+
+  void validate() const {
+    check_schema(schema, inputs.observation_rows, labels.label_rows());
+    require(inputs.start_rows == 0 || inputs.start_rows == labels.size(),
+            "its start label has the wrong size");
+  }
+
+  static void check_schema(const Schema& schema, Index observation_rows, Index label_rows) {
+    require(observation_rows <= max_channels, "there are ", observation_rows,
+            " observation rows; the limit is ", max_channels, ". Each step must be a column");
+    require(label_rows <= max_labels, "there are ", label_rows, " label rows; the limit is ", max_labels);
+    const auto check_names = [](const std::vector<std::string>& names, Index rows, const char* what) {
+      require(names.empty() || std::ssize(names) == rows, "the schema has ", names.size(), " names for ",
+              rows, " ", what, " rows");
+    };
+    check_names(schema.input_names, observation_rows, "observation");
+    check_names(schema.label_names, label_rows, "label");
+    const auto check_rows = [](const std::vector<Index>& listed, Index rows, const char* what) {
+      for (const Index row : listed) {
+        require(row >= 0 && row < rows, "the schema names row ", row, " as ", what, ", but there are ", rows,
+                " rows");
+      }
+    };
+    check_rows(schema.angles, label_rows, "an angle");
+    check_rows(schema.input_angles, observation_rows, "an angle");
+    check_rows(schema.categorical, observation_rows, "categorical");
+    std::vector<Index> special(schema.clock == -1 ? 0 : 1, schema.clock);
+    check_rows(special, observation_rows, "the clock");
+    special.insert(special.end(), schema.input_angles.begin(), schema.input_angles.end());
+    special.insert(special.end(), schema.categorical.begin(), schema.categorical.end());
+    std::sort(special.begin(), special.end());
+    if (const auto twice = std::adjacent_find(special.begin(), special.end()); twice != special.end()) {
+      fail("the schema names observation row ", *twice,
+           " twice among the clock, the angles and the categories");
+    }
+  }
+};
+
+}  // namespace predstate::detail
