@@ -10,6 +10,8 @@
 
 namespace predstate::psim_tests {
 
+using namespace detail;
+
 inline const robots::System& oscillator() {
   static const robots::System system = robots::find_system("oscillator");
   return system;

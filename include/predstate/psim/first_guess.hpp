@@ -29,7 +29,7 @@ inline Affine fit_start(const Corpus& corpus, const Window& window, const StateT
       return Ridge::Solver::statistics(select_examples(rows, held_out));
     });
   };
-  Random random = corpus.random(6);
+  Random random = corpus.random(Purpose::start_state);
   const Corpus crops =
       corpus.showing(corpus.draw_crops(std::min<Index>(4096, 4 * corpus.steps()), reach, random));
   Matrix sums = statistics(corpus.sample(1'000'000), false);

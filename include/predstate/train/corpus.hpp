@@ -41,7 +41,9 @@ class Corpus {
   [[nodiscard]] const detail::Encoding& encoding() const { return store_->encoding; }
   [[nodiscard]] const Executor& executor() const { return store_->executor; }
   /// A generator that depends on the seed and on `purpose`.
-  [[nodiscard]] Random random(Index purpose) const { return store_->random.fork(purpose); }
+  [[nodiscard]] Random random(detail::Purpose purpose) const {
+    return detail::stream_for(purpose, store_->random);
+  }
 
   [[nodiscard]] Index input_size() const {
     return encoding().inputs.size() + (innovations_ ? encoding().inputs.innovation_rows() : 0);
@@ -82,8 +84,9 @@ class Corpus {
     for (const bool validates : {false, true}) {
       const Corpus kind =
           where([&](const detail::Segment& s) { return (split().held_steps(s) > 0) == validates; });
-      const auto chosen = detail::sample_segments(kind.segments(),
-                                                  detail::divide_up(most * kind.steps(), steps()), random(3));
+      const auto chosen =
+          detail::sample_segments(kind.segments(), detail::divide_up(most * kind.steps(), steps()),
+                                  random(detail::Purpose::segment_sample));
       kept.insert(kept.end(), chosen.begin(), chosen.end());
     }
     return showing(std::move(kept));
@@ -139,7 +142,7 @@ class Corpus {
   [[nodiscard]] Corpus with_enough_starts() const {
     constexpr Index enough = 24;
     constexpr Index length = 16;
-    Random generator = random(9);
+    Random generator = random(detail::Purpose::extra_starts);
     std::vector<detail::Segment> parts = segments();
     const bool is_sparse = 2 * labelled_steps() <= store_->steps;
     const Index wanted = is_sparse ? enough * steps_per_label() : enough - std::ssize(parts);

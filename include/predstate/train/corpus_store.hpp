@@ -7,6 +7,7 @@
 
 #include "predstate/train/fit_encoding.hpp"
 #include "predstate/train/fit_projection.hpp"
+#include "predstate/train/purpose.hpp"
 
 namespace predstate {
 
@@ -52,7 +53,9 @@ class CorpusStore {
     source_steps = segments.back().position + segments.back().length;
     Encoding::check_schema(source.schema(), source.observation_rows(), source.label_rows());
     survey_labels();
-    encoding = known ? *known : fit_encoding(source, segments, options.known_start, executor, random.fork(1));
+    encoding = known ? *known
+                     : fit_encoding(source, segments, options.known_start, executor,
+                                    stream_for(Purpose::encoding, random));
     match_encoding();
     if (!known && encoding.inputs.described_rows() > std::max<Index>(options.widest_inputs, 256)) {
       project_inputs();
@@ -159,7 +162,8 @@ class CorpusStore {
     const bool chooses = source.kind() == LabelKind::tags && labelled_steps <= 2'000'000;
     std::vector<Split> splits;
     while (std::ssize(splits) < (chooses ? Split::parts : 1)) {
-      splits.emplace_back(segments, counts.col(0), finder, random.fork(2), std::ssize(splits));
+      splits.emplace_back(segments, counts.col(0), finder, stream_for(Purpose::split, random),
+                          std::ssize(splits));
     }
     split = splits[chooses ? fairest_to_tags(splits, source, segments, executor) : 0];
 
@@ -193,7 +197,7 @@ class CorpusStore {
     const auto wide = [this](const Segment& piece) { return encode(piece, read(piece), Pass::causal); };
     inputs.projection =
         ProjectionSurvey(source, split, executor, wide, inputs.described_rows(), inputs.indicator_rows())
-            .fit(segments, encoding.labels.size(), random.fork(8));
+            .fit(segments, encoding.labels.size(), stream_for(Purpose::projection, random));
   }
 
   /// Regressions need all labels of a step. Where labels are hardly ever logged together, a step that has

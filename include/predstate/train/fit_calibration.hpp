@@ -181,7 +181,8 @@ inline std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evalua
   const Index copies = has_tags ? 0 : std::clamp<Index>(damaged_steps / validation.steps(), 1, 4);
   for (Index copy = 0; copy <= copies; ++copy) {
     const auto damage = [&](const Segment& segment, Matrix& observations) {
-      cut_gaps(corpus.encoding().schema, corpus.random(5).fork(copy).fork(segment.position), observations);
+      cut_gaps(corpus.encoding().schema,
+               corpus.random(Purpose::calibration_gaps).fork(copy).fork(segment.position), observations);
     };
     auto examples = calibration_examples(copy == 0 ? validation : validation.damaged(pass, damage), evaluate,
                                          pass, leads);

@@ -64,7 +64,7 @@ inline Rows label_window(const Batch& batch, Direction direction, const std::vec
 /// A seeded sample of about `most` of a lesson's examples, the same on every rank and in the same order.
 inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const Layout& layout, Index most,
                               Index purpose = 0) {
-  const Random random = corpus.random(4).fork(purpose);
+  const Random random = corpus.random(Purpose::example_sample).fork(purpose);
   // Reading more than a few steps for each one that is kept would only cost time.
   const Index spread = 4 * corpus.steps_per_label();
   const Corpus part = corpus.sample(std::max<Index>(spread * most, 8192));

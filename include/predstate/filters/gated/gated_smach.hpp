@@ -288,7 +288,8 @@ class GatedSmach {
   [[nodiscard]] detail::TrainedGated train(const Corpus& corpus, Index forecast = 0,
                                            const Monitor& monitor = {},
                                            const detail::GatedStart& start = {}) const {
-    return detail::GatedTraining(corpus, options_, forecast + 1, start, corpus.random(7).fork(start.member))
+    return detail::GatedTraining(corpus, options_, forecast + 1, start,
+                                 corpus.random(detail::Purpose::networks).fork(start.member))
         .run(monitor);
   }
 
