@@ -1,0 +1,1 @@
+predstate_add_tests(detail predstate_robots)

@@ -1,0 +1,1 @@
+predstate_add_tests(train predstate_robots)
