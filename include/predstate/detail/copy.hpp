@@ -5,12 +5,30 @@
 #include <type_traits>
 #include <vector>
 
-#include "predstate/core/matrix.hpp"
+#include "predstate/detail/kernel.hpp"
 
 // Columns here are often a handful of values long, where the set-up of a general copy costs more than
 // the copy itself.
 
 namespace predstate::detail {
+
+namespace kernels {
+
+PREDSTATE_KERNEL(copy, (const other* from, integer count, number* to))
+({
+  for (integer i = 0; i < count; ++i) {
+    to[i] = (number)from[i];
+  }
+});
+
+PREDSTATE_KERNEL(fill, (real value, integer count, number* to))
+({
+  for (integer i = 0; i < count; ++i) {
+    to[i] = (number)value;
+  }
+});
+
+}  // namespace kernels
 
 /// Columns in memory.
 template <class Scalar>
@@ -59,6 +77,21 @@ EIGEN_ALWAYS_INLINE void copy_columns(const From& from, To&& to) {
   eigen_assert(from.rows() == to.rows() && from.cols() == to.cols());
   copy_strided<typename From::Scalar>({from.data(), from.colStride()}, from.rows(), from.cols(),
                                       {to.data(), to.colStride()});
+}
+
+/// The same within a causal step, where it is recorded. It also converts between number types.
+template <class From, class To>
+EIGEN_ALWAYS_INLINE void copy_columns(const From& from, To&& to, const Scratch& scratch) {
+  constexpr bool converts = !std::is_same_v<typename From::Scalar, typename std::decay_t<To>::Scalar>;
+  if constexpr (!converts) {
+    if (scratch.recorder() == nullptr) [[likely]] {
+      copy_columns(from, to);
+      return;
+    }
+  }
+  for (Index column = 0; from.rows() > 0 && column < from.cols(); ++column) {
+    call(kernels::copy, scratch, column_of(from, column), from.rows(), column_of(to, column));
+  }
 }
 
 /// The columns of all parts, which have the same number of rows.

@@ -4,16 +4,12 @@
 #include <array>
 #include <utility>
 
-#include "predstate/core/matrix.hpp"
+#include "predstate/detail/block.hpp"
 
 // Products of small matrices on Eigen's packets. Unlike Eigen's own product this neither repacks nor
 // allocates, and a column's result does not depend on which other columns are computed with it.
 
 namespace predstate::detail {
-
-/// The left factor of a product must be readable up to a multiple of this many rows.
-template <class Scalar>
-inline constexpr Index row_padding = 64 / sizeof(Scalar);
 
 /// result = initial + left * right, by pointers and strides.
 template <class Scalar>
@@ -32,32 +28,6 @@ struct Product {
   Index depth;
   Index columns;
 };
-
-template <class Scalar>
-using Packet = typename Eigen::internal::packet_traits<Scalar>::type;
-template <class Scalar>
-inline constexpr Index packet_size = Eigen::internal::packet_traits<Scalar>::size;
-
-/// Stores the first `count` values of a packet.
-template <class Scalar>
-EIGEN_ALWAYS_INLINE void store_first(Scalar* to, Packet<Scalar> packet, Index count) {
-#ifdef EIGEN_VECTORIZE_AVX512
-  const unsigned mask = (1U << count) - 1;
-  if constexpr (sizeof(Scalar) == sizeof(float)) {
-    _mm512_mask_storeu_ps(to, static_cast<__mmask16>(mask), packet);
-  } else {
-    _mm512_mask_storeu_pd(to, static_cast<__mmask8>(mask), packet);
-  }
-#else
-  std::array<Scalar, packet_size<Scalar>> values;
-  Eigen::internal::pstoreu(values.data(), packet);
-  for (Index i = 0; i < packet_size<Scalar>; ++i) {
-    if (i < count) {
-      to[i] = values[i];
-    }
-  }
-#endif
-}
 
 /// The most packets of rows whose sums for four columns stay in registers.
 inline constexpr int tile_height = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 5 : 3;

@@ -7,6 +7,10 @@
 
 namespace predstate {
 
+namespace detail {
+class Recorder;
+}
+
 /// A stack of reusable buffers. Once a computation has run, running it again allocates nothing.
 class Scratch {
  public:
@@ -23,6 +27,11 @@ class Scratch {
     return *this;
   }
   ~Scratch() = default;
+
+  /// While it has a recorder, the kernels that run with this scratch are noted: see kernel.hpp.
+  [[nodiscard]] detail::Recorder* recorder() const { return recorder_; }
+  void set_recorder(detail::Recorder* recorder) { recorder_ = recorder; }
+  [[nodiscard]] const std::vector<Vector>& buffers() const { return buffers_; }
 
  private:
   template <class Scalar>
@@ -45,6 +54,7 @@ class Scratch {
 
   std::vector<Vector> buffers_;
   std::size_t depth_ = 0;
+  detail::Recorder* recorder_ = nullptr;
 };
 
 /// An uninitialised matrix borrowed from a `Scratch` until the end of the scope.

@@ -3,12 +3,34 @@
 #include <string_view>
 
 #include "predstate/core/error.hpp"
+#include "predstate/detail/kernel.hpp"
 #include "predstate/detail/product.hpp"
-#include "predstate/detail/scratch.hpp"
 
 namespace predstate {
 
 namespace detail {
+
+namespace kernels {
+
+/// The plain counterpart of the tuned product. The bias is the last column of `weights`.
+PREDSTATE_KERNEL(affine,
+                 (const number* weights, integer rows, integer depth, const number* inputs, number* outputs))
+({
+  for (integer i = 0; i < rows; ++i) {
+    number sum = weights[depth * rows + i];
+    for (integer k = 0; k < depth; ++k) {
+      sum += weights[k * rows + i] * inputs[k];
+    }
+    outputs[i] = sum;
+  }
+});
+
+}  // namespace kernels
+
+/// A matrix, map or block, as against an expression that must first be computed.
+template <class T>
+concept PlainColumns = (T::Flags & Eigen::DirectAccessBit) != 0 && T::InnerStrideAtCompileTime == 1 &&
+                       !T::IsRowMajor;
 
 /// outputs = weights * inputs + bias: the predictor of every linear learner, and the layer of every network.
 template <class Number>
@@ -51,8 +73,20 @@ class AffineOf {
                      outputs_, input_size(), inputs.cols()});
   }
 
-  void apply(InputOf<Scalar> inputs, OutputOf<Scalar> outputs, Scratch& /*scratch*/) const {
+  /// The same within a causal step, where it is recorded.
+  template <PlainColumns Inputs, class Outputs>
+  EIGEN_ALWAYS_INLINE void apply(const Inputs& inputs, Outputs&& outputs, Scratch& scratch) const {
+    for (Index column = 0; scratch.recorder() != nullptr && column < inputs.cols(); ++column)
+      [[unlikely]] {
+        note(kernels::affine, scratch,
+             Unpadded<Scalar>{parameters_.data(), outputs_, parameters_.cols(), parameters_.rows()}, outputs_,
+             input_size(), column_of(inputs, column), column_of(outputs, column));
+      }
     apply(inputs, outputs);
+  }
+
+  void apply(InputOf<Scalar> inputs, OutputOf<Scalar> outputs, Scratch& scratch) const {
+    apply<>(inputs, outputs, scratch);
   }
 
   /// From the weights with the bias as a last column.

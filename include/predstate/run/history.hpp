@@ -6,9 +6,48 @@
 
 #include "predstate/core/error.hpp"
 #include "predstate/detail/copy.hpp"
-#include "predstate/detail/scratch.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// Sets one channel of a state as if it had always read `value`.
+PREDSTATE_KERNEL(hold_history, (integer channels, integer size, integer channel, real value, real* state))
+({
+  for (integer row = channel; row < size; row += channels) {
+    state[row] = value;
+  }
+});
+
+PREDSTATE_FUNCTION(void, start_history, (hold_history),
+                   (integer channels, integer size, const real* first, real* state))
+({
+  for (integer channel = 0; channel < channels; ++channel) {
+    hold_history(channels, size, channel, first[channel], state);
+  }
+});
+
+/// `next` may be `state`, so the lags move from the oldest on.
+PREDSTATE_KERNEL(push_history, (integer channels, integer lags, const real* rates, integer averages,
+                                const number* state, const number* observation, number* next))
+({
+  integer row = lags * channels;
+  for (; row >= channels + block_size; row -= block_size) {
+    store(next + row - block_size, load(state + row - block_size - channels));
+  }
+  for (; row > 0; --row) {
+    next[row - 1] = row > channels ? state[row - 1 - channels] : observation[row - 1];
+  }
+  row = lags * channels;
+  for (integer average = 0; average < averages; ++average) {
+    const real rate = rates[average];
+    for (integer channel = 0; channel < channels; ++channel, ++row) {
+      next[row] = state[row] + rate * (observation[channel] - state[row]);
+    }
+  }
+});
+
+}  // namespace kernels
 
 /// A filter with nothing to learn: the last few observations, newest first, then moving averages.
 class History {
@@ -24,37 +63,29 @@ class History {
   [[nodiscard]] Index input_size() const { return channels_; }
   [[nodiscard]] Index state_size() const { return channels_ * (lags_ + std::ssize(rates_)); }
 
-  /// Sets one channel of a state as if it had always read `value`.
+  [[nodiscard]] Index lags() const { return lags_; }
+  [[nodiscard]] const std::vector<double>& rates() const { return rates_; }
+
+  /// `hold_history` and `push_history` outside a recorded step.
   void hold(Index channel, double value, double* state) const {
-    for (Index row = channel; row < state_size(); row += channels_) {
-      state[row] = value;
-    }
+    kernels::hold_history(channels_, state_size(), channel, value, state);
   }
-
-  /// One step of one sequence. `next` may be `state`.
   void push(const double* state, const double* observation, double* next) const {
-    for (Index lag = lags_ - 1; lag >= 0; --lag) {
-      copy_values(lag == 0 ? observation : state + (lag - 1) * channels_, channels_, next + lag * channels_);
-    }
-    Index row = lags_ * channels_;
-    for (const double rate : rates_) {
-      for (Index channel = 0; channel < channels_; ++channel, ++row) {
-        next[row] = state[row] + rate * (observation[channel] - state[row]);
-      }
-    }
+    kernels::push_history(channels_, lags_, rates_.data(), std::ssize(rates_), state, observation, next);
   }
 
-  void start(Input first, Output states, Scratch& /*scratch*/) const {
+  void start(Input first, Output states, Scratch& scratch) const {
     for (Index lane = 0; lane < first.cols(); ++lane) {
-      for (Index channel = 0; channel < channels_; ++channel) {
-        hold(channel, first(channel, lane), states.col(lane).data());
-      }
+      call(kernels::start_history, scratch, channels_, state_size(), column_of(first, lane),
+           column_of(states, lane));
     }
   }
 
-  void step(Index /*t*/, Input states, Input observations, Output next, Scratch& /*scratch*/) const {
+  /// `next` may be `states`.
+  void step(Index /*t*/, Input states, Input observations, Output next, Scratch& scratch) const {
     for (Index lane = 0; lane < states.cols(); ++lane) {
-      push(states.col(lane).data(), observations.col(lane).data(), next.col(lane).data());
+      call(kernels::push_history, scratch, channels_, lags_, rates_, std::ssize(rates_),
+           column_of(states, lane), column_of(observations, lane), column_of(next, lane));
     }
   }
 
