@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "predstate/core/random.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/features/selected_rows.hpp"
 #include "predstate/train/problem.hpp"
 
@@ -15,6 +16,7 @@ namespace predstate {
 /// Where each observation is itself a window of readings, a window of observations repeats most of them.
 /// The tag rows that a window begins with are all kept.
 struct DistinctRows {
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] static detail::SelectedRows fit(const Problem& problem) {
     problem.validate();
     const Matrix shapes = normalised(problem.training.inputs);
@@ -36,6 +38,7 @@ struct DistinctRows {
 
  private:
   /// A column for each row: its differences from its first value, with norm 1 unless it is constant.
+  template <PREDSTATE_DEFERRED>
   static Matrix normalised(const Matrix& inputs) {
     Matrix shapes = (inputs.colwise() - inputs.col(0)).transpose();
     for (Index row = 0; row < shapes.cols(); ++row) {

@@ -6,13 +6,15 @@
 
 #include "predstate/core/random.hpp"
 #include "predstate/detail/copy.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/features/distances.hpp"
 #include "predstate/train/problem.hpp"
 
 namespace predstate::detail {
 
 /// k-means++ (Arthur and Vassilvitskii, 2007). It stops early once every point is a centre.
-inline Matrix seed_centres(const Matrix& points, Index count, Random& random) {
+template <PREDSTATE_DEFERRED>
+Matrix seed_centres(const Matrix& points, Index count, Random& random) {
   Matrix centres(points.rows(), std::min(count, points.cols()));
   Vector distances = Vector::Constant(points.cols(), std::numeric_limits<double>::infinity());
   Index chosen = random.below(points.cols());
@@ -35,7 +37,8 @@ inline Matrix seed_centres(const Matrix& points, Index count, Random& random) {
 
 /// At most `count` centres of the columns, by a few of Lloyd's rounds; fewer if fewer points differ. A
 /// centre that loses all its points stays where it is.
-inline Matrix k_means(const Matrix& points, Index count, Random random) {
+template <PREDSTATE_DEFERRED>
+Matrix k_means(const Matrix& points, Index count, Random random) {
   require(count > 0 && points.cols() > 0, "k-means needs at least one centre and one point");
   constexpr int rounds = 12;
   Matrix centres = seed_centres(points, count, random);
@@ -56,9 +59,11 @@ inline Matrix k_means(const Matrix& points, Index count, Random random) {
   }
   return centres;
 }
+PREDSTATE_PRECOMPILED(k_means);
 
 /// The training inputs of each tag.
-inline std::vector<Matrix> inputs_by_tag(const Problem& problem) {
+template <PREDSTATE_DEFERRED>
+std::vector<Matrix> inputs_by_tag(const Problem& problem) {
   const Examples& examples = problem.training;
   std::vector<Matrix> groups;
   for (Index tag = 0; tag < problem.layout.classes; ++tag) {
@@ -72,9 +77,11 @@ inline std::vector<Matrix> inputs_by_tag(const Problem& problem) {
   }
   return groups;
 }
+PREDSTATE_PRECOMPILED(inputs_by_tag);
 
 /// `count` centres in all, an equal share within each tag. What a rare tag cannot use goes to the others.
-inline Matrix k_means_by_tag(const Problem& problem, Index count) {
+template <PREDSTATE_DEFERRED>
+Matrix k_means_by_tag(const Problem& problem, Index count) {
   std::vector<Matrix> groups = inputs_by_tag(problem);
   std::stable_sort(groups.begin(), groups.end(),
                    [](const Matrix& a, const Matrix& b) { return a.cols() < b.cols(); });
@@ -89,5 +96,6 @@ inline Matrix k_means_by_tag(const Problem& problem, Index count) {
   });
   return side_by_side(groups);
 }
+PREDSTATE_PRECOMPILED(k_means_by_tag);
 
 }  // namespace predstate::detail

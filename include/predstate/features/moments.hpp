@@ -23,6 +23,7 @@ class Moments {
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_ * (size_ + 3) / 2; }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& /*scratch*/) const {
     outputs.topRows(size_) = inputs;
     for (Index column = 0; column < inputs.cols(); ++column) {

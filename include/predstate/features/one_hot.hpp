@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/detail/scratch.hpp"
 #include "predstate/train/problem.hpp"
 
@@ -29,6 +30,7 @@ class OneHotFeatures {
     return size;
   }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& /*scratch*/) const {
     outputs.setZero();
     for (Index column = 0; column < inputs.cols(); ++column) {
@@ -62,6 +64,7 @@ class OneHotFeatures {
 struct OneHot {
   Index max_levels = 32;
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] detail::OneHotFeatures fit(const Problem& problem) const {
     require(max_levels > 0 && problem.training.size() > 0, "one-hot coding needs levels and examples");
     std::vector<std::vector<double>> all;

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "predstate/core/random.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/features/fourier_features.hpp"
 #include "predstate/train/problem.hpp"
 
@@ -17,6 +18,7 @@ struct RandomFourier {
   /// A linear part beside the kernel lets the model extrapolate.
   bool keep_inputs = true;
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] detail::FourierFeatures fit(const Problem& problem) const {
     require(count > 0 && bandwidth > 0, "random Fourier features need a positive count and bandwidth");
     const Matrix& inputs = problem.training.inputs;

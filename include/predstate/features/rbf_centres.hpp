@@ -71,15 +71,16 @@ class RbfCentres {
     return maps;
   }
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] double distance_unit(const Matrix& inputs, Random random) const {
     constexpr Index pairs = 4096;
     const Vector mean = inputs.rowwise().mean();
     const auto draw = [&] {
-      return Eigen::VectorXf((inputs.col(random.below(inputs.cols())) - mean).cast<float>());
+      return VectorXf((inputs.col(random.below(inputs.cols())) - mean).template cast<float>());
     };
     double total = 0;
     for (Index i = 0; i < pairs; ++i) {
-      const Eigen::VectorXf first = draw();
+      const VectorXf first = draw();
       total += distance_(first, draw());
     }
     require(std::isfinite(total), "the distances between inputs are not finite");

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "predstate/core/random.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/affine.hpp"
 #include "predstate/train/problem.hpp"
 
@@ -13,6 +14,7 @@ namespace predstate {
 struct Sketch {
   Index count = 64;
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] Affine fit(const Problem& problem) const {
     require(count > 0, "a sketch needs at least one row");
     const Matrix& inputs = problem.training.inputs;

@@ -47,6 +47,7 @@ struct BoostedTreesOptions {
 namespace detail::trees {
 
 /// One run of boosting.
+template <PREDSTATE_DEFERRED>
 class Booster {
  public:
   Booster(const Problem& problem, const BoostedTreesOptions& options)
@@ -127,7 +128,7 @@ class Booster {
       }
       return;
     }
-    Eigen::MatrixXf projection = channel_projection(width, problem_.layout, random_);
+    MatrixXf projection = channel_projection(width, problem_.layout, random_);
     channels_.resize(channels_for(width, problem_.layout), problem_.training.size());
     detail::multiply(projection, loss_.descents(), channels_);
     projection.row(0).setConstant(1 / static_cast<float>(width));
@@ -156,15 +157,22 @@ class Booster {
 
   const Problem& problem_;
   const BoostedTreesOptions& options_;
-  BinnedInputs binned_;
+  BinnedInputs<> binned_;
   std::vector<Index> inputs_;
-  BoostingLoss loss_;
-  Eigen::MatrixXf channels_;
-  BestFirstGrower grower_;
+  BoostingLoss<> loss_;
+  MatrixXf channels_;
+  BestFirstGrower<> grower_;
   Random random_;
   std::vector<Row> fitted_;
   std::vector<Row> others_;
 };
+
+template <class = void>
+TreeEnsemble fit_boosted_trees(const Problem& problem, const BoostedTreesOptions& options) {
+  problem.validate();
+  return Booster<>(problem, options).run();
+}
+PREDSTATE_PRECOMPILED(fit_boosted_trees);
 
 }  // namespace detail::trees
 
@@ -184,9 +192,9 @@ class BoostedTrees {
             detail::trees::max_bins, " bins");
   }
 
+  template <class = void>
   [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
-    problem.validate();
-    return detail::trees::Booster(problem, options_).run();
+    return detail::trees::fit_boosted_trees(problem, options_);
   }
 
  private:

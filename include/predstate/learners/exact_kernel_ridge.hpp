@@ -14,6 +14,7 @@
 namespace predstate::detail {
 
 /// Kernel ridge regression on few examples, solved exactly for a coefficient on each.
+template <PREDSTATE_DEFERRED>
 class ExactKernelRidge {
  public:
   struct Solution {

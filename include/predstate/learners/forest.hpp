@@ -30,10 +30,11 @@ struct ForestOptions {
 namespace detail::trees {
 
 /// Grows one deep tree. Every node draws its own inputs, so no histogram outlives its node.
+template <PREDSTATE_DEFERRED>
 class ForestGrower {
  public:
   /// `targets` are the problem's, less their mean. No option is left to its default.
-  ForestGrower(const Problem& problem, const BinnedInputs& binned, const Eigen::MatrixXf& targets,
+  ForestGrower(const Problem& problem, const BinnedInputs<>& binned, const MatrixXf& targets,
                const ForestOptions& options, Random random)
       : problem_(problem),
         binned_(binned),
@@ -43,7 +44,7 @@ class ForestGrower {
         inputs_(binned.varying()),
         splitter_(binned, channels_, *options.min_leaf, 0),
         codes_(binned.size()),
-        histogram_(Eigen::VectorXf::Zero(max_bins * bundle_size * most_channels)) {}
+        histogram_(VectorXf::Zero(max_bins * bundle_size * most_channels)) {}
 
   Tree grow() {
     std::vector<Row> drawn = draw_rows();
@@ -72,12 +73,12 @@ class ForestGrower {
   std::vector<Row> draw_rows() {
     const Vector& weights = problem_.training.weights;
     std::vector<Row> rows = weighted_rows(problem_.training);
-    Eigen::VectorXf draws = Eigen::VectorXf::Constant(weights.size(), options_.bootstrap ? 0 : 1);
+    VectorXf draws = VectorXf::Constant(weights.size(), options_.bootstrap ? 0 : 1);
     for (Index i = 0; options_.bootstrap && i < std::ssize(rows); ++i) {
       ++draws(rows[random_.below(std::ssize(rows))]);
     }
     std::erase_if(rows, [&](Row row) { return draws(row) == 0; });
-    const Eigen::MatrixXf projection = channel_projection(targets_.rows(), problem_.layout, random_);
+    const MatrixXf projection = channel_projection(targets_.rows(), problem_.layout, random_);
     channels_.resize(channels_for(targets_.rows(), problem_.layout), weights.size());
     detail::multiply(projection, targets_, channels_);
     channels_.row(0).setOnes();
@@ -127,7 +128,7 @@ class ForestGrower {
         std::ssize(rows) * bundle_size < bundle.bins ? bins_in_use(codes) : first_bins(bundle.bins);
     const Cut cut = best_cut<Channels>(bundle, histogram_.data(), bins, criterion);
     for (const Index bin : bins) {
-      histogram_.segment<bundle_size * Channels>(bin * bundle_size * Channels).setZero();
+      histogram_.template segment<bundle_size * Channels>(bin * bundle_size * Channels).setZero();
     }
     return cut;
   }
@@ -161,7 +162,7 @@ class ForestGrower {
     sums_.setZero(tree.width);
     double weight = 0;
     for (const Row row : rows) {
-      sums_ += channels_(0, row) * targets_.col(row).cast<double>();
+      sums_ += channels_(0, row) * targets_.col(row).template cast<double>();
       weight += channels_(0, row);
     }
     for (const double sum : sums_) {
@@ -171,19 +172,41 @@ class ForestGrower {
   }
 
   const Problem& problem_;
-  const BinnedInputs& binned_;
-  const Eigen::MatrixXf& targets_;
+  const BinnedInputs<>& binned_;
+  const MatrixXf& targets_;
   const ForestOptions& options_;
   Random random_;
   std::vector<Index> inputs_;
-  Eigen::MatrixXf channels_;
-  Splitter splitter_;
+  MatrixXf channels_;
+  Splitter<> splitter_;
   std::vector<BundleCodes> codes_;
-  Eigen::VectorXf histogram_;
+  VectorXf histogram_;
   std::array<std::uint8_t, max_bins> bins_{};
   Vector sums_;
   std::unordered_map<std::string_view, Index> pure_leaves_;
 };
+
+template <PREDSTATE_DEFERRED>
+TreeEnsemble fit_forest(const Problem& problem, ForestOptions options) {
+  problem.validate();
+  const Matrix no_further_examples;
+  const BinnedInputs<> binned(problem, no_further_examples, max_bins);
+  const Index inputs = problem.input_size();
+  const bool only_tags = problem.layout.tag_rows() == problem.target_size();
+  options.min_leaf = options.min_leaf.value_or(only_tags ? 1 : 5);
+  options.inputs_per_split = options.inputs_per_split.value_or(
+      only_tags ? static_cast<Index>(std::sqrt(inputs)) : divide_up(inputs, 3));
+
+  const Examples& training = problem.training;
+  const Vector mean = training.targets * training.weights / training.weights.sum();
+  const MatrixXf targets = (training.targets.colwise() - mean).template cast<float>();
+  std::vector<Tree> trees(options.trees);
+  problem.executor.for_each(options.trees, [&](Index i) {
+    trees[i] = ForestGrower<>(problem, binned, targets, options, Random(problem.seed).fork(i)).grow();
+  });
+  return {inputs, mean, std::move(trees), Probabilities(problem.target_size())};
+}
+PREDSTATE_PRECOMPILED(fit_forest);
 
 }  // namespace detail::trees
 
@@ -198,26 +221,9 @@ class Forest {
             "a forest's trees, max_depth, min_leaf and inputs_per_split must be positive");
   }
 
+  template <class = void>
   [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
-    problem.validate();
-    const Matrix no_further_examples;
-    const detail::trees::BinnedInputs binned(problem, no_further_examples, detail::trees::max_bins);
-    const Index inputs = problem.input_size();
-    const bool only_tags = problem.layout.tag_rows() == problem.target_size();
-    ForestOptions options = options_;
-    options.min_leaf = options.min_leaf.value_or(only_tags ? 1 : 5);
-    options.inputs_per_split = options.inputs_per_split.value_or(
-        only_tags ? static_cast<Index>(std::sqrt(inputs)) : detail::divide_up(inputs, 3));
-
-    const Examples& training = problem.training;
-    const Vector mean = training.targets * training.weights / training.weights.sum();
-    const Eigen::MatrixXf targets = (training.targets.colwise() - mean).cast<float>();
-    std::vector<detail::Tree> trees(options.trees);
-    problem.executor.for_each(options.trees, [&](Index i) {
-      trees[i] =
-          detail::trees::ForestGrower(problem, binned, targets, options, Random(problem.seed).fork(i)).grow();
-    });
-    return {inputs, mean, std::move(trees), Probabilities(problem.target_size())};
+    return detail::trees::fit_forest(problem, options_);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/affine.hpp"
 
 namespace predstate {
@@ -15,6 +16,7 @@ class GaussianFeatures {
 
   GaussianFeatures() = default;
   /// `centres` are columns, relative to the origin.
+  template <PREDSTATE_DEFERRED>
   GaussianFeatures(Vector origin, const Matrix& centres, double deviation, bool keeps_inputs)
       : origin_(std::move(origin)),
         decay_(0.5 / (deviation * deviation)),
@@ -26,6 +28,7 @@ class GaussianFeatures {
     return exponents_.output_size() + (keeps_inputs_ ? input_size() : 0);
   }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
     constexpr Index block = 64;
     for (Index first = 0; first < inputs.cols(); first += block) {
@@ -43,10 +46,11 @@ class GaussianFeatures {
   }
 
  private:
-  void apply_block(Input inputs, Output outputs, Scratch& scratch) const {
-    const Matrix& parameters = exponents_.parameters();
-    Temporary shifted(scratch, input_size(), inputs.cols());
-    Temporary values(scratch, parameters.rows(), inputs.cols());
+  template <class Scalar = double>
+  void apply_block(const auto& inputs, auto outputs, Scratch& scratch) const {
+    const MatrixOf<Scalar>& parameters = exponents_.parameters();
+    Temporary<Scalar> shifted(scratch, input_size(), inputs.cols());
+    Temporary<Scalar> values(scratch, parameters.rows(), inputs.cols());
     shifted = inputs.colwise() - origin_;
     for (Index column = 0; column < inputs.cols(); ++column) {
       values.col(column) = parameters.col(input_size()).array() - decay_ * shifted.col(column).squaredNorm();
@@ -55,7 +59,7 @@ class GaussianFeatures {
     // Padding keeps every value on the vector path, and the floor keeps products of them from being
     // subnormal.
     for (Index i = 0; i < values.size(); i += detail::row_padding<double>) {
-      auto chunk = Eigen::Array<double, detail::row_padding<double>, 1>::Map(values.data() + i);
+      auto chunk = Eigen::Array<Scalar, detail::row_padding<Scalar>, 1>::Map(values.data() + i);
       chunk = chunk.max(-100.0).min(0.0).exp();
     }
     if (keeps_inputs_) {

@@ -24,14 +24,15 @@ namespace detail {
 
 /// Scales and shifts a model's scores so that their softmax approximates probabilities: Platt's method for
 /// several classes. It uses the validation examples, if there are any.
-inline Matrix calibrated(const TagGroup& group, Matrix model) {
+template <PREDSTATE_DEFERRED>
+Matrix calibrated(const TagGroup& group, Matrix model) {
   const ScaledExamples& examples = group.validation.size() > 0 ? group.validation : group.training;
   const Index classes = group.classes;
   const Index count = std::min<Index>(examples.size(), 4096);
-  const Eigen::MatrixXf all_scores = group.scores(model, examples);
-  Eigen::MatrixXf scores(classes, count);
-  Eigen::MatrixXf tags(classes, count);
-  Eigen::VectorXf weights(count);
+  const MatrixXf all_scores = group.scores(model, examples);
+  MatrixXf scores(classes, count);
+  MatrixXf tags(classes, count);
+  VectorXf weights(count);
   for (Index i = 0; i < count; ++i) {
     const Index row = i * examples.size() / count;
     scores.col(i) = all_scores.col(row);
@@ -45,14 +46,14 @@ inline Matrix calibrated(const TagGroup& group, Matrix model) {
   Vector prior = Vector::Ones(classes + 1);
   prior(classes) = 0.02;
   Scratch scratch;
-  Eigen::MatrixXf slopes;
+  MatrixXf slopes;
   const auto loss = [&](const Matrix& point, Matrix& gradient) {
-    const Eigen::VectorXf narrow = point.cast<float>();
+    const VectorXf narrow = point.template cast<float>();
     slopes = (narrow(classes) * scores).colwise() + narrow.head(classes);
     const double entropy = cross_entropy(slopes, tags, weights, scratch);
     gradient = prior.cwiseProduct(point);
     const double penalty = gradient.cwiseProduct(point).sum() / 2;
-    gradient.topRows(classes) += slopes.rowwise().sum().cast<double>();
+    gradient.topRows(classes) += slopes.rowwise().sum().template cast<double>();
     gradient(classes) += slopes.cwiseProduct(scores).sum();
     return entropy + penalty;
   };
@@ -61,11 +62,23 @@ inline Matrix calibrated(const TagGroup& group, Matrix model) {
     step.topRows(classes) *= static_cast<double>(classes);
     return step;
   };
-  const Matrix point = Lbfgs(loss, guess).minimise(Vector::Unit(classes + 1, classes), 1e-5, 50);
+  const Matrix point = Lbfgs<>(loss, guess).minimise(Vector::Unit(classes + 1, classes), 1e-5, 50);
   model *= point(classes) / unit;
   model.bottomRows(1) += point.topRows(classes).transpose() / ScaledExamples::constant;
   return model;
 }
+
+template <class = void>
+Chain<Affine, Probabilities> fit_linear_svm(const Problem& problem, const LinearSvmOptions& options) {
+  problem.validate();
+  return fit_tag_groups(problem, [&](const TagGroup& group) {
+    HingeSolver<> solver(group, options.tolerance, options.max_passes);
+    return solve_at_best_cost(group, options.cost, /*lowest=*/0.04, /*usual=*/1, [&](double cost) {
+      return options.calibrate ? calibrated(group, solver.solve(cost)) : solver.solve(cost);
+    });
+  });
+}
+PREDSTATE_PRECOMPILED(fit_linear_svm);
 
 }  // namespace detail
 
@@ -81,14 +94,9 @@ class LinearSvm {
             "a linear SVM needs a positive cost, tolerance and max_passes");
   }
 
+  template <class = void>
   [[nodiscard]] Predictor fit(const Problem& problem) const {
-    problem.validate();
-    return detail::fit_tag_groups(problem, [&](const detail::TagGroup& group) {
-      detail::HingeSolver solver(group, options_.tolerance, options_.max_passes);
-      return detail::solve_at_best_cost(group, options_.cost, /*lowest=*/0.04, /*usual=*/1, [&](double cost) {
-        return options_.calibrate ? detail::calibrated(group, solver.solve(cost)) : solver.solve(cost);
-      });
-    });
+    return detail::fit_linear_svm(problem, options_);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "predstate/core/random.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/train/problem.hpp"
 
 namespace predstate::detail {
@@ -15,7 +16,8 @@ namespace predstate::detail {
 using Row = std::int32_t;
 
 /// The examples that have any weight.
-inline std::vector<Row> weighted_rows(const Examples& examples) {
+template <PREDSTATE_DEFERRED>
+std::vector<Row> weighted_rows(const Examples& examples) {
   require(examples.size() < std::numeric_limits<Row>::max() / 2, examples.size(), " examples are too many");
   std::vector<Row> rows(examples.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -24,7 +26,8 @@ inline std::vector<Row> weighted_rows(const Examples& examples) {
 }
 
 /// At most `most` of them, drawn at random and ascending.
-inline std::vector<Row> sample_rows(const Examples& examples, Index most, std::uint64_t seed) {
+template <PREDSTATE_DEFERRED>
+std::vector<Row> sample_rows(const Examples& examples, Index most, std::uint64_t seed) {
   std::vector<Row> rows = weighted_rows(examples);
   if (std::ssize(rows) > most) {
     Random(seed).shuffle(rows);
@@ -34,7 +37,8 @@ inline std::vector<Row> sample_rows(const Examples& examples, Index most, std::u
   return rows;
 }
 
-inline Examples sample_examples(const Examples& examples, Index most, std::uint64_t seed) {
+template <PREDSTATE_DEFERRED>
+Examples sample_examples(const Examples& examples, Index most, std::uint64_t seed) {
   const std::vector<Row> rows = sample_rows(examples, most, seed);
   const Index count = std::ssize(rows);
   Examples sample{Matrix(examples.inputs.rows(), count), Matrix(examples.targets.rows(), count),
@@ -48,7 +52,8 @@ inline Examples sample_examples(const Examples& examples, Index most, std::uint6
 }
 
 /// The mean weight of the examples that have any.
-inline double unit_weight(const Examples& examples) {
+template <PREDSTATE_DEFERRED>
+double unit_weight(const Examples& examples) {
   return examples.weights.sum() / static_cast<double>((examples.weights.array() > 0).count());
 }
 
@@ -57,6 +62,7 @@ struct InputSpread {
   Vector mean;
   double variance = 0;
 
+  template <PREDSTATE_DEFERRED>
   explicit InputSpread(const Examples& examples)
       : mean(examples.inputs * examples.weights / examples.weights.sum()) {
     for (Index i = 0; i < examples.size(); ++i) {

@@ -23,7 +23,8 @@ struct SoftmaxOptions {
 namespace detail {
 
 /// The mean of x x^T over a sample of the scaled inputs; only the upper triangle is filled.
-inline Matrix sampled_second_moments(const Problem& problem) {
+template <PREDSTATE_DEFERRED>
+Matrix sampled_second_moments(const Problem& problem) {
   const Index size = problem.input_size() + 1;
   const Examples sample = sample_examples(problem.training, std::max<Index>(4096, 2 * size), problem.seed);
   const InputSpread spread(sample);
@@ -35,6 +36,7 @@ inline Matrix sampled_second_moments(const Problem& problem) {
 }
 
 /// Minimises one group's loss, each time from where the last cost left it.
+template <PREDSTATE_DEFERRED>
 class SoftmaxSolver {
  public:
   SoftmaxSolver(const TagGroup& group, const Matrix& second_moments, const SoftmaxOptions& options)
@@ -44,7 +46,7 @@ class SoftmaxSolver {
         model_(Matrix::Zero(second_moments.rows(), group.classes)) {
     Vector counts = Vector::Constant(group.classes, 0.1);
     for (Index i = 0; i < group.training.size(); ++i) {
-      counts += group.training.weights(i) * group.tags(group.training).col(i).cast<double>();
+      counts += group.training.weights(i) * group.tags(group.training).col(i).template cast<double>();
     }
     model_.bottomRows(1) = counts.array().log().transpose() / ScaledExamples::constant;
   }
@@ -57,15 +59,15 @@ class SoftmaxSolver {
     hessian.diagonal().head(hessian.rows() - 1).array() += penalty;
     hessian.diagonal().array() += 1e-10;
     const Eigen::LLT<Matrix> factor(hessian);
-    Lbfgs lbfgs([&](const Matrix& model, Matrix& gradient) { return loss(model, penalty, gradient); },
-                [&](const Matrix& gradient) -> Matrix { return factor.solve(gradient); });
+    Lbfgs<> lbfgs([&](const Matrix& model, Matrix& gradient) { return loss(model, penalty, gradient); },
+                  [&](const Matrix& gradient) -> Matrix { return factor.solve(gradient); });
     model_ = lbfgs.minimise(model_, options_.tolerance, options_.max_steps);
     return model_;
   }
 
  private:
   double loss(const Matrix& model, double penalty, Matrix& gradient) {
-    const Eigen::MatrixXf scorer = group_.scorer(model);
+    const MatrixXf scorer = group_.scorer(model);
     const Index size = model.rows();
     const Matrix sums = group_.executor.sum(group_.training.shards(), [&](Index i) {
       return shard_sums(scorer, i);
@@ -77,12 +79,12 @@ class SoftmaxSolver {
   }
 
   /// A shard's gradient with a row for each class, and its loss at the top of one more column.
-  [[nodiscard]] Matrix shard_sums(const Eigen::MatrixXf& scorer, Index shard) const {
+  [[nodiscard]] Matrix shard_sums(const MatrixXf& scorer, Index shard) const {
     // A block stays in the cache from the scores to the gradient.
     const Index block = scorer.cols() > 1024 ? 32 : 128;
     const ScaledExamples& examples = group_.training;
-    Eigen::MatrixXf gradient = Eigen::MatrixXf::Zero(scorer.rows(), scorer.cols());
-    Eigen::MatrixXf scores(scorer.rows(), block);
+    MatrixXf gradient = MatrixXf::Zero(scorer.rows(), scorer.cols());
+    MatrixXf scores(scorer.rows(), block);
     Matrix sums = Matrix::Zero(group_.classes, scorer.cols() + 1);
     Scratch scratch;
     const Index end = std::min(examples.size(), (shard + 1) * ScaledExamples::shard);
@@ -95,7 +97,7 @@ class SoftmaxSolver {
                                               examples.weights.segment(first, count), scratch);
       multiply(scores.leftCols(count), inputs.transpose(), gradient, Write::add);
     }
-    sums.leftCols(scorer.cols()) = gradient.topRows(group_.classes).cast<double>();
+    sums.leftCols(scorer.cols()) = gradient.topRows(group_.classes).template cast<double>();
     return sums;
   }
 
@@ -105,6 +107,18 @@ class SoftmaxSolver {
   Matrix model_;
   double last_loss_ = 2;
 };
+
+template <class = void>
+Chain<Affine, Probabilities> fit_softmax(const Problem& problem, const SoftmaxOptions& options) {
+  problem.validate();
+  const Matrix moments = problem.layout.tag_rows() > 0 ? sampled_second_moments(problem) : Matrix();
+  return fit_tag_groups(problem, [&](const TagGroup& group) {
+    SoftmaxSolver<> solver(group, moments, options);
+    return solve_at_best_cost(group, options.cost, /*lowest=*/0.4, /*usual=*/10,
+                              [&](double cost) { return solver.solve(cost); });
+  });
+}
+PREDSTATE_PRECOMPILED(fit_softmax);
 
 }  // namespace detail
 
@@ -119,14 +133,9 @@ class Softmax {
             "softmax regression needs a positive cost, tolerance and max_steps");
   }
 
+  template <class = void>
   [[nodiscard]] Predictor fit(const Problem& problem) const {
-    problem.validate();
-    const Matrix moments = problem.layout.tag_rows() > 0 ? detail::sampled_second_moments(problem) : Matrix();
-    return detail::fit_tag_groups(problem, [&](const detail::TagGroup& group) {
-      detail::SoftmaxSolver solver(group, moments, options_);
-      return detail::solve_at_best_cost(group, options_.cost, /*lowest=*/0.4, /*usual=*/10,
-                                        [&](double cost) { return solver.solve(cost); });
-    });
+    return detail::fit_softmax(problem, options_);
   }
 
  private:

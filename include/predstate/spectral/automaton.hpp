@@ -19,7 +19,8 @@ struct SpectralMoments {
 };
 
 /// Solves (C + ridge) x = right, both as sums over the steps, with C from `feature_sums`.
-inline Matrix solve_covariance(const Matrix& sums, double penalty, const Matrix& right) {
+template <PREDSTATE_DEFERRED>
+Matrix solve_covariance(const Matrix& sums, double penalty, const Matrix& right) {
   const Index size = sums.rows() - 1;
   require(sums.allFinite(), "the features are not finite");
   Matrix system = sums.topLeftCorner(size, size).transpose();
@@ -33,10 +34,12 @@ inline Matrix solve_covariance(const Matrix& sums, double penalty, const Matrix&
 }
 
 /// The ridge estimate of each tag's probability from one step's features.
-inline Affine tag_regression(const Matrix& sums, double penalty) {
+template <PREDSTATE_DEFERRED>
+Affine tag_regression(const Matrix& sums, double penalty) {
   const Index size = sums.rows() - 1;
   const Index tags = sums.cols() - size - 1;
-  return {solve_covariance(sums, penalty, sums.topRightCorner(size, tags)).transpose(), Vector::Zero(tags)};
+  return {solve_covariance(sums, penalty, Matrix(sums.topRightCorner(size, tags))).transpose(),
+          Vector::Zero(tags)};
 }
 
 /// A weighted automaton. Forward states are rows, multiplied by operators from the left.
@@ -54,6 +57,7 @@ struct Automaton {
   Vector mean_forward;
   Vector mean_backward;
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] Matrix square(const Matrix& columns, Index column) const {
     return Matrix::Map(&columns(0, column), settings.states, settings.states);
   }
@@ -64,7 +68,8 @@ struct Automaton {
 /// In the converging form A(x, tag) is the tag's mean operator, scaled by its probability given x, plus
 /// `coupling` times the regression on the features of what that leaves. In the others it is the regression
 /// alone: the poster's O = C^-1 Q, or Q itself.
-inline Automaton spectral_automaton(const SpectralMoments& moments, const SpectralSettings& settings) {
+template <PREDSTATE_DEFERRED>
+Automaton spectral_automaton(const SpectralMoments& moments, const SpectralSettings& settings) {
   const SpectralBasis& basis = moments.basis;
   const Index states = settings.states;
   const Index gathered = basis.projection.states();
@@ -76,8 +81,9 @@ inline Automaton spectral_automaton(const SpectralMoments& moments, const Spectr
   require(states > 0 && states <= (terms.features > 0 ? coupled : gathered), "the moments do not cover ",
           states, " states");
 
-  const Eigen::ArrayXd values = basis.singular_values.head(states);
-  const Vector inverses = values / (values.square() + settings.damping * values(0) * values(0));
+  const Vector values = basis.singular_values.head(states);
+  const Vector inverses =
+      values.array() / (values.array().square() + settings.damping * values(0) * values(0));
   Automaton automaton{settings,
                       terms,
                       scaled ? tag_regression(moments.features, settings.penalty) : Affine(0, features),
@@ -122,5 +128,6 @@ inline Automaton spectral_automaton(const SpectralMoments& moments, const Spectr
   }
   return automaton;
 }
+PREDSTATE_PRECOMPILED(spectral_automaton);
 
 }  // namespace predstate::detail

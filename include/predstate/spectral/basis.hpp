@@ -21,33 +21,35 @@ struct SpectralBasis {
 };
 
 /// The inverse root of second moments, with a ridge of a hundredth of their mean diagonal.
-inline Matrix whitening(const Matrix& moments) {
+template <PREDSTATE_DEFERRED>
+Matrix whitening(const Matrix& moments) {
   const auto [values, vectors] = spectrum(moments);
   const Vector gains = (values.array().max(0) + 0.01 * values.mean()).rsqrt();
   return gains.asDiagonal() * vectors.transpose();
 }
 
 /// From `context_sums`, with at most `most_states` states.
-inline SpectralBasis spectral_basis(const Matrix& sums, const Context& context, Index most_states) {
+template <PREDSTATE_DEFERRED>
+SpectralBasis spectral_basis(const Matrix& sums, const Context& context, Index most_states) {
   const Index size = context.size();
   const double cuts = total_weight(sums);
   require(cuts > 0, context.whole_sequences
                         ? "there are no tagged steps to learn from"
                         : "this form learns from tagged steps that have both neighbours, and there are none");
   require(sums.allFinite(), "the features are not finite");
-  const Matrix moments = Matrix(sums.selfadjointView<Eigen::Upper>()) / cuts;
+  const Matrix moments = Matrix(sums.template selfadjointView<Eigen::Upper>()) / cuts;
   const Matrix cross = moments.block(0, size, size, size);
   Matrix past = Matrix::Identity(size, size);
   Matrix future = past;
   Matrix whitened = cross;
   if (context.whole_sequences) {
-    past = whitening(moments.block(0, 0, size, size));
-    future = whitening(moments.block(size, size, size, size));
+    past = whitening(Matrix(moments.block(0, 0, size, size)));
+    future = whitening(Matrix(moments.block(size, size, size, size)));
     whitened = Matrix(past * cross) * future.transpose();
   }
 
   // The Gram matrix resolves singular values down to 1e-8 of the largest, and those kept are 100 times that.
-  const auto [squares, right] = spectrum(whitened.transpose() * whitened);
+  const auto [squares, right] = spectrum(Matrix(whitened.transpose() * whitened));
   SpectralBasis basis{squares.cwiseMax(0).cwiseSqrt()};
   const Vector& values = basis.singular_values;
   require(values(0) > 0, "the features of neighbouring steps have nothing in common");
@@ -72,5 +74,6 @@ inline SpectralBasis spectral_basis(const Matrix& sums, const Context& context, 
   basis.end_past = basis.projection.past * end;
   return basis;
 }
+PREDSTATE_PRECOMPILED(spectral_basis);
 
 }  // namespace predstate::detail

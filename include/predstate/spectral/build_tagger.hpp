@@ -11,7 +11,8 @@
 namespace predstate::detail {
 
 /// For each coefficient, the sum of its terms over all tags.
-inline Matrix summed_over_tags(const Automaton& automaton) {
+template <PREDSTATE_DEFERRED>
+Matrix summed_over_tags(const Automaton& automaton) {
   const Terms& terms = automaton.terms;
   Matrix sums = automaton.operators.leftCols(terms.coefficients());
   for (Index tag = 1; tag < terms.tags; ++tag) {
@@ -21,7 +22,7 @@ inline Matrix summed_over_tags(const Automaton& automaton) {
   return sums;
 }
 
-template <class Scalar>
+template <class Scalar, PREDSTATE_DEFERRED>
 Recursion<Scalar> recursion_of(const Automaton& automaton, const Matrix& summed, Direction direction) {
   const bool forward = direction == Direction::forward;
   const SpectralSettings& settings = automaton.settings;
@@ -49,7 +50,7 @@ MarginalScores<Scalar> marginals_of(const Automaton& automaton) {
 }
 
 /// The marginals of the current step with the mean backward state in place of the future.
-template <class Scalar>
+template <class Scalar, PREDSTATE_DEFERRED>
 CausalScores<Scalar> current_scores_of(const Automaton& automaton) {
   const Terms& terms = automaton.terms;
   const Index states = automaton.settings.states;
@@ -68,7 +69,7 @@ CausalScores<Scalar> current_scores_of(const Automaton& automaton) {
 }
 
 /// A forecast reads the current step with any tag, and the unseen steps by their mean operators.
-template <class Scalar>
+template <class Scalar, PREDSTATE_DEFERRED>
 std::vector<CausalScores<Scalar>> causal_scores_of(const Automaton& automaton, const Matrix& summed,
                                                    Index leads) {
   const Index states = automaton.settings.states;

@@ -53,28 +53,9 @@ class Cfst {
             "only the converging form can have less than full coupling");
   }
 
-  [[nodiscard]] Model fit(const Source<Tags>& logs, const TrainingOptions& options = {}) const {
-    check_size(std::max<Index>(std::ssize(logs.tag_names()), 1));
-    const Corpus corpus = detail::prepare(logs, options);
-    const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part("cfst", 0, 1);
-    return Model(detail::finish_model(corpus, train(corpus, options.forecast, monitor.part(0, 0.95)),
-                                      {{.name = "cfst"}}, options, monitor));
-  }
+  [[nodiscard]] Model fit(const Source<Tags>& logs, const TrainingOptions& options = {}) const;
 
-  [[nodiscard]] Result train(const Corpus& corpus, Index forecast = 0, const Monitor& monitor = {}) const {
-    require(corpus.encoding().labels.has_tags(),
-            "the spectral tagger (cfst) learns tags, but the labels are values");
-    check_size(corpus.target_size());
-    const Problem sample = detail::gather_problem(
-        corpus,
-        [](const Batch& batch) {
-          return detail::Rows{batch.inputs, batch.targets, batch.held_out};
-        },
-        corpus.layout(0), sample_steps);
-    sample.validate();
-    return detail::SpectralTraining<Features, Scalar>(corpus, sample, candidates(sample), options_)
-        .run(forecast, monitor);
-  }
+  [[nodiscard]] Result train(const Corpus& corpus, Index forecast = 0, const Monitor& monitor = {}) const;
 
  private:
   /// Features are fitted on at most about this many steps.
@@ -109,5 +90,34 @@ class Cfst {
   Map features_;
   CfstOptions options_;
 };
+
+template <FeatureMap Map, class Scalar>
+auto Cfst<Map, Scalar>::fit(const Source<Tags>& logs, const TrainingOptions& options) const -> Model {
+  check_size(std::max<Index>(std::ssize(logs.tag_names()), 1));
+  const Corpus corpus = detail::prepare(logs, options);
+  const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part("cfst", 0, 1);
+  return Model(detail::finish_model(corpus, train(corpus, options.forecast, monitor.part(0, 0.95)),
+                                    {{.name = "cfst"}}, options, monitor));
+}
+
+template <FeatureMap Map, class Scalar>
+auto Cfst<Map, Scalar>::train(const Corpus& corpus, Index forecast, const Monitor& monitor) const -> Result {
+  require(corpus.encoding().labels.has_tags(),
+          "the spectral tagger (cfst) learns tags, but the labels are values");
+  check_size(corpus.target_size());
+  const Problem sample = detail::gather_problem(
+      corpus,
+      [](const Batch& batch) {
+        return detail::Rows{batch.inputs, batch.targets, batch.held_out};
+      },
+      corpus.layout(0), sample_steps);
+  sample.validate();
+  return detail::SpectralTraining<Features, Scalar>(corpus, sample, candidates(sample), options_)
+      .run(forecast, monitor);
+}
+
+#ifdef PREDSTATE_COMPILED
+extern template class Cfst<>;
+#endif
 
 }  // namespace predstate

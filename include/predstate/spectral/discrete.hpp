@@ -10,7 +10,8 @@ namespace predstate {
 
 /// The trainer of the spectral FST of Balle, Quattoni and Carreras (2011), on inputs that are replaced by the
 /// nearest of `symbols` centres. What is 0 is chosen on held-out steps.
-inline Cfst<> discrete_fst(Index symbols = 0, Index states = 0) {
+template <class = void>
+Cfst<> discrete_fst(Index symbols = 0, Index states = 0) {
   return Cfst<>(RbfCentres(symbols, {.shape = CentreShape::hard, .by_tag = false}),
                 {.states = states, .form = SpectralForm::discrete});
 }

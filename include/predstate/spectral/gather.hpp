@@ -16,8 +16,7 @@ struct MomentPlan {
 
   MomentPlan(const CfstOptions& options, Index features, Index tags) {
     const bool converging = options.form == SpectralForm::converging;
-    const Index context_size =
-        converging ? Context{{}, tags * TagCells::cells_per_tag(tags), true}.size() : features;
+    const Index context_size = converging ? Context{{}, tags * cells_per_tag(tags), true}.size() : features;
     // Coupled operators cost features * tags * states^2 multiplications a step, which a search keeps bounded.
     const double budget = converging ? 1 << 18 : 1 << 21;
     const auto affordable = std::max<Index>(
@@ -37,17 +36,20 @@ struct MomentPlan {
 };
 
 /// Refuses moments beyond `options.max_bytes`.
-inline void check_moment_size(const CfstOptions& options, Index features, Index tags) {
+template <class = void>
+void check_moment_size(const CfstOptions& options, Index features, Index tags) {
   constexpr double mebibyte = 1 << 20;
   const MomentPlan plan(options, features, tags);
   require(plan.bytes <= static_cast<double>(options.max_bytes), "the moments of ", features, " features, ",
           tags, " tags and ", plan.states, " states would take ", std::ceil(plan.bytes / mebibyte),
           " MiB; the limit is ", static_cast<double>(options.max_bytes) / mebibyte, " MiB (max_bytes)");
 }
+PREDSTATE_PRECOMPILED(check_moment_size);
 
 /// Three passes over the training steps.
-inline SpectralMoments gather_moments(const Corpus& corpus, const Context& context,
-                                      const StepValues& features, const MomentPlan& plan) {
+template <class = void>
+SpectralMoments gather_moments(const Corpus& corpus, const Context& context, const StepValues& features,
+                               const MomentPlan& plan) {
   SpectralMoments moments;
   moments.basis = spectral_basis(corpus.sum([&](const Batch& batch) { return context_sums(batch, context); }),
                                  context, plan.states);
@@ -58,5 +60,6 @@ inline SpectralMoments gather_moments(const Corpus& corpus, const Context& conte
       corpus.sum([&](const Batch& batch) { return transition_sums(batch, context, projection, features); });
   return moments;
 }
+PREDSTATE_PRECOMPILED(gather_moments);
 
 }  // namespace predstate::detail

@@ -38,6 +38,7 @@ struct Transitions {
   };
   std::vector<std::vector<Step>> by_tag;
 
+  template <class = void>
   Transitions(const Batch& batch, const Context& context) : by_tag(batch.targets.rows()) {
     const std::vector<Index> tags = training_tags(batch);
     const Packing& packing = batch.packing;
@@ -53,7 +54,8 @@ struct Transitions {
 };
 
 /// For each cut, its past above its future.
-inline Matrix cut_contexts(const Batch& batch, const Context& context) {
+template <PREDSTATE_DEFERRED>
+Matrix cut_contexts(const Batch& batch, const Context& context) {
   const Matrix shown = context.shown(batch);
   const Packing& packing = batch.packing;
   Matrix cuts = Matrix::Zero(2 * context.size(), packing.columns() + packing.lanes());
@@ -79,7 +81,8 @@ inline Matrix cut_contexts(const Batch& batch, const Context& context) {
 }
 
 /// `regression_statistics` of the features and the tags' indicators: the poster's H1 and C are among them.
-inline Matrix feature_sums(const Batch& batch, const Context& context, const StepValues& features) {
+template <PREDSTATE_DEFERRED>
+Matrix feature_sums(const Batch& batch, const Context& context, const StepValues& features) {
   Vector weights = Vector::Zero(batch.inputs.cols());
   Matrix indicators = Matrix::Zero(batch.targets.rows(), batch.inputs.cols());
   const Transitions transitions(batch, context);
@@ -90,9 +93,11 @@ inline Matrix feature_sums(const Batch& batch, const Context& context, const Ste
   }
   return regression_statistics(features(batch), indicators, weights);
 }
+PREDSTATE_PRECOMPILED(feature_sums);
 
 /// `regression_statistics` of the past above the future: the poster's H2 is among them.
-inline Matrix context_sums(const Batch& batch, const Context& context) {
+template <PREDSTATE_DEFERRED>
+Matrix context_sums(const Batch& batch, const Context& context) {
   const Matrix cuts = cut_contexts(batch, context);
   Vector weights = Vector::Zero(cuts.cols());
   const Transitions transitions(batch, context);
@@ -103,6 +108,7 @@ inline Matrix context_sums(const Batch& batch, const Context& context) {
   }
   return regression_statistics(cuts, cuts.topRows(0), weights);
 }
+PREDSTATE_PRECOMPILED(context_sums);
 
 /// Linear maps from a cut's past and future to states, one row a state.
 struct Projection {
@@ -117,8 +123,9 @@ struct Projection {
 /// One column a tag. Over that tag's steps, with p the projected past before a step and s the projected
 /// future after it: the sum of p s^T, then for each feature the sum of the feature times p s^T on the
 /// coupled states. The second is the poster's H_l^sigma, projected before it is summed.
-inline Matrix transition_sums(const Batch& batch, const Context& context, const Projection& projection,
-                              const StepValues& features) {
+template <PREDSTATE_DEFERRED>
+Matrix transition_sums(const Batch& batch, const Context& context, const Projection& projection,
+                       const StepValues& features) {
   const Index states = projection.states();
   const Index coupled = projection.coupled_states;
   const Matrix cuts = cut_contexts(batch, context);
@@ -152,6 +159,7 @@ inline Matrix transition_sums(const Batch& batch, const Context& context, const 
   }
   return sums;
 }
+PREDSTATE_PRECOMPILED(transition_sums);
 
 /// The bytes of all three sums.
 inline double moment_bytes(Index features, Index tags, Index context_size, Index states,

@@ -18,7 +18,8 @@ namespace predstate::detail {
 
 /// The wrong decisions plus the squared error of the probabilities, summed over the examples. The first is
 /// what counts, and the second steadies it where there are few examples.
-inline double tagging_loss(const Matrix& probabilities, const Matrix& targets) {
+template <PREDSTATE_DEFERRED>
+double tagging_loss(const Matrix& probabilities, const Matrix& targets) {
   double wrong = 0;
   for (Index i = 0; i < targets.cols(); ++i) {
     Index tag = 0;
@@ -28,7 +29,8 @@ inline double tagging_loss(const Matrix& probabilities, const Matrix& targets) {
   return wrong + (probabilities - targets).squaredNorm();
 }
 
-inline double held_out_loss(const Corpus& validation, const Evaluation& evaluate) {
+template <class = void>
+double held_out_loss(const Corpus& validation, const Evaluation& evaluate) {
   return validation.sum([&](const Batch& batch) {
     const Examples held =
         select_examples({evaluate(batch, Pass::smoothed), batch.targets, batch.held_out}, true);
@@ -44,13 +46,15 @@ struct Choice {
   double loss = std::numeric_limits<double>::infinity();
 };
 
-inline std::vector<double> given_or(const std::optional<double>& given, std::vector<double> open) {
+template <class = void>
+std::vector<double> given_or(const std::optional<double>& given, std::vector<double> open) {
   return given ? std::vector{*given} : std::move(open);
 }
 
 /// The penalty with which a sample's features best tell the tag of a single step.
-inline Choice choose_penalty(const Problem& sample, const std::function<Matrix(Input)>& features,
-                             const CfstOptions& options) {
+template <PREDSTATE_DEFERRED>
+Choice choose_penalty(const Problem& sample, const std::function<predstate::Matrix(Input)>& features,
+                      const CfstOptions& options) {
   constexpr Index block = 1024;
   const Examples& training = sample.training;
   const Matrix sums = Executor().sum(divide_up(training.size(), block), [&](Index i) {
@@ -72,8 +76,10 @@ inline Choice choose_penalty(const Problem& sample, const std::function<Matrix(I
   }
   return best;
 }
+PREDSTATE_PRECOMPILED(choose_penalty);
 
 /// Changes one setting at a time while that helps.
+template <class = void>
 class SettingsSearch {
  public:
   using Loss = std::function<double(const SpectralSettings&)>;

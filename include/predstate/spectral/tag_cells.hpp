@@ -12,7 +12,8 @@ namespace predstate::detail {
 inline constexpr Index unknown_tag = -1;
 
 /// The tag that a trainer may see in each column.
-inline std::vector<Index> training_tags(const Batch& batch) {
+template <PREDSTATE_DEFERRED>
+std::vector<Index> training_tags(const Batch& batch) {
   std::vector<Index> tags(batch.targets.cols(), unknown_tag);
   for (Index column = 0; column < batch.targets.cols(); ++column) {
     if (batch.held_out[column] == 0 && !std::isnan(batch.targets(0, column))) {
@@ -22,12 +23,13 @@ inline std::vector<Index> training_tags(const Batch& batch) {
   return tags;
 }
 
+inline Index cells_per_tag(Index tags) { return std::clamp<Index>(256 / tags, 1, 4); }
+
 /// Each tag's inputs, split into a few soft cells by k-means. A step's membership of its own tag's cells
 /// shows both the tag and the hidden state behind it.
+template <PREDSTATE_DEFERRED>
 class TagCells {
  public:
-  static Index cells_per_tag(Index tags) { return std::clamp<Index>(256 / tags, 1, 4); }
-
   /// Unless `sees_tags`, every step is treated as one with an unknown tag.
   TagCells(const Problem& sample, bool sees_tags) : sees_tags_(sees_tags) {
     std::vector<Matrix> groups = inputs_by_tag(sample);
@@ -76,7 +78,8 @@ class TagCells {
 };
 
 /// Whether most tagged steps follow a tagged step. If not, a past or a future cannot be made of tags.
-inline bool tags_are_dense(const Corpus& corpus) {
+template <PREDSTATE_DEFERRED>
+bool tags_are_dense(const Corpus& corpus) {
   const Matrix counts = corpus.sample(16'384).sum([](const Batch& batch) {
     const Packing& packing = batch.packing;
     Matrix pairs = Matrix::Zero(2, 1);

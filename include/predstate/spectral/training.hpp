@@ -110,7 +110,7 @@ class SpectralTraining {
     SpectralMoments moments = gather_moments(corpus, context, features,
                                              MomentPlan(options_, own.output_size(), corpus.target_size()));
 
-    const SettingsSearch search(options_, moments.basis.projection, single_steps_[map].settings.penalty);
+    const SettingsSearch<> search(options_, moments.basis.projection, single_steps_[map].settings.penalty);
     Choice choice{search.first_guess()};
     if (corpus.held_out_steps() > 0 && (count() > 1 || search.is_open())) {
       const Corpus validation = corpus.validation(32'768);
@@ -129,7 +129,7 @@ class SpectralTraining {
   /// For each map, its best penalty for single steps.
   std::vector<Choice> single_steps_;
   /// Only in the converging form.
-  std::optional<TagCells> cells_;
+  std::optional<TagCells<>> cells_;
 };
 
 }  // namespace predstate::detail

@@ -24,6 +24,7 @@ struct AnyTransform {
   std::function<AnyTransform(std::string_view)> load{};
 
   /// What it fails to write stays NaN.
+  template <class = void>
   Matrix operator()(Input columns) const {
     require(columns.rows() == inputs, "input_size() is ", inputs, " instead of ", columns.rows());
     Matrix results = Matrix::Constant(outputs, columns.cols(), missing);
@@ -51,7 +52,8 @@ struct Report {
 inline constexpr Index easy_inputs = 4;
 
 /// Tags and values that are linear in the inputs, with uneven weights.
-inline Examples easy_examples(Index count, const Layout& layout, Index values, std::uint64_t seed) {
+template <class = void>
+Examples easy_examples(Index count, const Layout& layout, Index values, std::uint64_t seed) {
   Random random(seed);
   Examples examples{random.normal(easy_inputs, count), Matrix::Zero(layout.tag_rows() + values, count),
                     Vector(count)};
@@ -69,21 +71,29 @@ inline Examples easy_examples(Index count, const Layout& layout, Index values, s
   return examples;
 }
 
-inline Problem easy_problem(const Layout& layout, Index values, Index count = 400) {
+template <class = void>
+Problem easy_problem(const Layout& layout, Index values, Index count = 400) {
   return {easy_examples(count, layout, values, 1), easy_examples(100, layout, values, 2), layout, {}, 7};
 }
 
 /// As a filter step gets: a state among the inputs, and several tag groups followed by values.
-inline Problem mixed_problem(Index count = 400) {
+template <class = void>
+Problem mixed_problem(Index count = 400) {
   return easy_problem({.state_rows = 2, .classes = 3, .tag_groups = 2}, 2, count);
 }
+PREDSTATE_PRECOMPILED(mixed_problem);
 
-inline Examples part_of(const Examples& examples, Index first, Index count) {
+template <class = void>
+Examples part_of(const Examples& examples, Index first, Index count) {
   return {examples.inputs.middleCols(first, count), examples.targets.middleCols(first, count),
           examples.weights.segment(first, count)};
 }
+PREDSTATE_PRECOMPILED(part_of);
 
 /// New inputs. Their number is no multiple of a likely block.
-inline Matrix probes() { return Random(3).normal(easy_inputs, 157); }
+template <class = void>
+Matrix probes() {
+  return Random(3).normal(easy_inputs, 157);
+}
 
 }  // namespace predstate::detail::conformance

@@ -9,7 +9,8 @@
 namespace predstate::detail::conformance {
 
 /// On new easy examples, each target must be predicted much better than by its mean.
-inline void expect_learned(const AnyTransform& predictor, const Layout& layout) {
+template <class = void>
+void expect_learned(const AnyTransform& predictor, const Layout& layout) {
   const Examples fresh = easy_examples(300, layout, predictor.outputs - layout.tag_rows(), 5);
   const Matrix predicted = predictor(fresh.inputs);
   for (Index k = 0; k < predictor.outputs; ++k) {
@@ -24,9 +25,11 @@ inline void expect_learned(const AnyTransform& predictor, const Layout& layout) 
     require(std::abs(total - 1) < 0.1, "the scores of a tag group add up to ", total, " on average");
   }
 }
+PREDSTATE_PRECOMPILED(expect_learned);
 
 /// Follows each example by three with its inputs, other examples' targets, and `factor` times its weight.
-inline Examples with_decoys(const Examples& examples, double factor, Index shift) {
+template <class = void>
+Examples with_decoys(const Examples& examples, double factor, Index shift) {
   const Index size = examples.size();
   Examples all{Matrix(examples.inputs.rows(), 4 * size), Matrix(examples.targets.rows(), 4 * size),
                Vector(4 * size)};
@@ -39,7 +42,8 @@ inline Examples with_decoys(const Examples& examples, double factor, Index shift
   return all;
 }
 
-inline void check_learning(const Fit& fit, Report& report) {
+template <class = void>
+void check_learning(const Fit& fit, Report& report) {
   const auto learns = [&](const Problem& problem) {
     const AnyTransform predictor = fit(problem);
     require(predictor.outputs == problem.target_size(), "output_size() is ", predictor.outputs,
@@ -80,5 +84,6 @@ inline void check_learning(const Fit& fit, Report& report) {
     fail("fit must throw an Error; Problem::validate does");
   });
 }
+PREDSTATE_PRECOMPILED(check_learning);
 
 }  // namespace predstate::detail::conformance

@@ -10,12 +10,14 @@
 
 namespace predstate::detail::conformance {
 
-inline void expect_finite(const AnyTransform& transform) {
+template <class = void>
+void expect_finite(const AnyTransform& transform) {
   require(transform(probes()).allFinite(), "an output is not finite, or was not written");
 }
 
 /// Also passes views with a stride, and looks for writes outside them.
-inline void check_batching(const AnyTransform& transform) {
+template <class = void>
+void check_batching(const AnyTransform& transform) {
   const Matrix inputs = probes();
   Matrix framed_inputs = Matrix::Constant(inputs.rows() + 3, inputs.cols(), missing);
   framed_inputs.middleRows(1, inputs.rows()) = inputs;
@@ -33,7 +35,8 @@ inline void check_batching(const AnyTransform& transform) {
   }
 }
 
-inline void check_allocations(const AnyTransform& transform, const std::function<Index()>& allocations) {
+template <class = void>
+void check_allocations(const AnyTransform& transform, const std::function<Index()>& allocations) {
   const Matrix inputs = probes();
   Matrix outputs(transform.outputs, inputs.cols());
   for (const Index count : {Index{1}, inputs.cols()}) {
@@ -48,7 +51,8 @@ inline void check_allocations(const AnyTransform& transform, const std::function
 
 /// A changed byte must be refused with an `Error`, or leave something that is safe to run. A sanitizer makes
 /// this check much sharper.
-inline void check_damage(const AnyTransform& transform) {
+template <class = void>
+void check_damage(const AnyTransform& transform) {
   Random random(4);
   const Index size = std::ssize(transform.bytes);
   for (int trial = 0; trial < 300 && size > 0; ++trial) {
@@ -69,7 +73,8 @@ inline void check_damage(const AnyTransform& transform) {
   }
 }
 
-inline void check_transforms(const Fit& fit, const std::function<Index()>& allocations, Report& report) {
+template <class = void>
+void check_transforms(const Fit& fit, const std::function<Index()>& allocations, Report& report) {
   AnyTransform fitted;
   report.check("fitting", [&] {
     AnyTransform candidate = fit(mixed_problem());
@@ -107,5 +112,6 @@ inline void check_transforms(const Fit& fit, const std::function<Index()>& alloc
     expect_finite(fit(problem));
   });
 }
+PREDSTATE_PRECOMPILED(check_transforms);
 
 }  // namespace predstate::detail::conformance

@@ -16,6 +16,7 @@ namespace predstate::detail {
 /// An example spreads `cost * weight` over the classes, and W is the sum of its inputs times what it has
 /// moved away from its own tag. Each round scores all examples at once, which gives the duality gap, and then
 /// works on the few classes of each example that can still move.
+template <PREDSTATE_DEFERRED>
 class HingeSolver {
  public:
   HingeSolver(const TagGroup& group, double tolerance, Index max_passes)
@@ -24,8 +25,8 @@ class HingeSolver {
         tolerance_(tolerance),
         max_passes_(max_passes),
         random_(group.seed),
-        model_(Eigen::MatrixXf::Zero(examples_.inputs.rows(), group.classes)),
-        shares_(Eigen::MatrixXf::Zero(group.classes, examples_.size())),
+        model_(MatrixXf::Zero(examples_.inputs.rows(), group.classes)),
+        shares_(MatrixXf::Zero(group.classes, examples_.size())),
         norms_(examples_.inputs.colwise().squaredNorm()),
         weights_(examples_.size()),
         tags_(examples_.size()),
@@ -48,7 +49,7 @@ class HingeSolver {
       }
       visits += examples_.size() / 2 + improve(std::max(gap / 10, tolerance_ * objective / 2));
     }
-    return model_.cast<double>();
+    return model_.template cast<double>();
   }
 
  private:
@@ -65,8 +66,8 @@ class HingeSolver {
   };
 
   Survey survey() {
-    Eigen::MatrixXf margins = group_.scores(model_.cast<double>(), examples_);
-    Survey found{model_.cast<double>().squaredNorm() / 2, 0};
+    MatrixXf margins = group_.scores(Matrix(model_.template cast<double>()), examples_);
+    Survey found{model_.template cast<double>().squaredNorm() / 2, 0};
     open_.clear();
     candidates_.clear();
     for (Index i = 0; i < examples_.size(); ++i) {
@@ -166,10 +167,10 @@ class HingeSolver {
   Index max_passes_;
   Random random_;
   double cost_ = 0;
-  Eigen::MatrixXf model_;
-  Eigen::MatrixXf shares_;
-  Eigen::VectorXf norms_;
-  Eigen::VectorXf weights_;
+  MatrixXf model_;
+  MatrixXf shares_;
+  VectorXf norms_;
+  VectorXf weights_;
   std::vector<Index> tags_;
   std::vector<Open> open_;
   std::vector<std::int32_t> candidates_;

@@ -6,11 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/matrix.hpp"
+#include "predstate/detail/deferred.hpp"
 
 namespace predstate::detail {
 
 /// Limited-memory BFGS with a backtracking line search, for smooth convex losses that are not negative.
+template <PREDSTATE_DEFERRED>
 class Lbfgs {
  public:
   /// Returns the loss at a point and writes its gradient.

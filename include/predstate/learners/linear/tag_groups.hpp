@@ -27,6 +27,7 @@ struct ScaledExamples {
   Eigen::MatrixXf tags;
   Eigen::VectorXf weights;
 
+  template <PREDSTATE_DEFERRED>
   ScaledExamples(const Examples& examples, const InputSpread& spread, const Problem& problem) {
     const std::vector<Row> rows = weighted_rows(examples);
     const Index size = spread.mean.size();
@@ -37,9 +38,10 @@ struct ScaledExamples {
     const double unit = rows.empty() ? 1 : unit_weight(examples);
     problem.executor.for_each(shards(), [&](Index part) {
       for (Index i = part * shard; i < std::min(inputs.cols(), (part + 1) * shard); ++i) {
-        inputs.col(i).head(size) = ((examples.inputs.col(rows[i]) - spread.mean) * scale).cast<float>();
+        inputs.col(i).head(size) =
+            ((examples.inputs.col(rows[i]) - spread.mean) * scale).template cast<float>();
         inputs(size, i) = constant;
-        tags.col(i) = examples.targets.col(rows[i]).head(tags.rows()).cast<float>();
+        tags.col(i) = examples.targets.col(rows[i]).head(tags.rows()).template cast<float>();
         weights(i) = static_cast<float>(examples.weights(rows[i]) / unit);
       }
     });
@@ -63,15 +65,17 @@ struct TagGroup {
   }
 
   /// A left factor for `multiply` that gives the scores, with padded rows.
-  [[nodiscard]] Eigen::MatrixXf scorer(const Matrix& model) const {
-    Eigen::MatrixXf padded = Eigen::MatrixXf::Zero(round_up(classes, row_padding<float>), model.rows());
-    padded.topRows(classes) = model.transpose().cast<float>();
+  template <PREDSTATE_DEFERRED>
+  [[nodiscard]] MatrixXf scorer(const Matrix& model) const {
+    MatrixXf padded = MatrixXf::Zero(round_up(classes, row_padding<float>), model.rows());
+    padded.topRows(classes) = model.transpose().template cast<float>();
     return padded;
   }
 
-  [[nodiscard]] Eigen::MatrixXf scores(const Matrix& model, const ScaledExamples& examples) const {
-    const Eigen::MatrixXf left = scorer(model);
-    Eigen::MatrixXf result(classes, examples.size());
+  template <PREDSTATE_DEFERRED>
+  [[nodiscard]] MatrixXf scores(const Matrix& model, const ScaledExamples& examples) const {
+    const MatrixXf left = scorer(model);
+    MatrixXf result(classes, examples.size());
     executor.for_each(examples.shards(), [&](Index part) {
       const Index first = part * ScaledExamples::shard;
       const Index count = std::min(ScaledExamples::shard, examples.size() - first);
@@ -83,8 +87,9 @@ struct TagGroup {
 };
 
 /// Returns the weighted sum of cross-entropies, and replaces the scores by its gradient.
-inline double cross_entropy(OutputOf<float> scores, InputOf<float> tags,
-                            const Eigen::Ref<const Eigen::VectorXf>& weights, Scratch& scratch) {
+template <PREDSTATE_DEFERRED>
+double cross_entropy(OutputOf<float> scores, InputOf<float> tags,
+                     const Eigen::Ref<const Eigen::VectorXf>& weights, Scratch& scratch) {
   softmax_groups(scores, scores.rows(), 1, scratch);
   double loss = 0;
   for (Index i = 0; i < scores.cols(); ++i) {
@@ -98,15 +103,17 @@ inline double cross_entropy(OutputOf<float> scores, InputOf<float> tags,
         mass += tag[k];
       }
     }
-    scores.col(i) = weight * (mass * scores.col(i) - tags.col(i));
+    auto column = VectorXf::Map(score, scores.rows());
+    column = weight * (mass * column - VectorXf::Map(tag, scores.rows()));
   }
   return loss;
 }
 
 /// Calls `solve` with the given cost, or else with rising costs for as long as the cross-entropy on the
 /// validation examples falls, and returns the best model.
-inline Matrix solve_at_best_cost(const TagGroup& group, std::optional<double> given, double lowest,
-                                 double usual, const std::function<Matrix(double cost)>& solve) {
+template <PREDSTATE_DEFERRED>
+Matrix solve_at_best_cost(const TagGroup& group, std::optional<double> given, double lowest, double usual,
+                          const std::function<predstate::Matrix(double cost)>& solve) {
   if (given || group.validation.size() == 0) {
     return solve(given.value_or(usual));
   }
@@ -117,7 +124,7 @@ inline Matrix solve_at_best_cost(const TagGroup& group, std::optional<double> gi
   Scratch scratch;
   for (int i = 0, idle = 0; i < most_costs && idle < 2; ++i) {
     Matrix model = solve(lowest * std::pow(5, i));
-    Eigen::MatrixXf scores = group.scores(model, group.validation);
+    MatrixXf scores = group.scores(model, group.validation);
     const double loss =
         cross_entropy(scores, group.tags(group.validation), group.validation.weights, scratch);
     idle = loss < (1 - noticeable) * least ? 0 : idle + (loss > (1 + noticeable) * least ? 2 : 1);
@@ -134,17 +141,20 @@ struct ValueRowsSolver {
   Ridge::Solver ridge;
   Index rows;
 
+  template <PREDSTATE_DEFERRED>
   [[nodiscard]] Matrix statistics(const Examples& examples) const {
     return regression_statistics(examples.inputs, examples.targets.bottomRows(rows), examples.weights);
   }
+  template <class = void>
   [[nodiscard]] Affine solve(const Matrix& training, const Matrix& validation) const {
     return ridge.solve(training, validation);
   }
 };
 
 /// Fits each tag group by `fit_group`, whose scores are log probabilities, and the value rows by ridge.
-inline Chain<Affine, Probabilities> fit_tag_groups(const Problem& problem,
-                                                   const std::function<Matrix(const TagGroup&)>& fit_group) {
+template <PREDSTATE_DEFERRED>
+Chain<Affine, Probabilities> fit_tag_groups(
+    const Problem& problem, const std::function<predstate::Matrix(const TagGroup&)>& fit_group) {
   const Layout& layout = problem.layout;
   const Index size = problem.input_size();
   Affine scores(problem.target_size(), size);

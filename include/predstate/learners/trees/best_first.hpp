@@ -11,6 +11,7 @@ namespace predstate::detail::trees {
 
 /// Grows small trees, always splitting the leaf that gains most. Only the smaller child of a split is
 /// summed; the other's histograms are what remains of the parent's.
+template <PREDSTATE_DEFERRED>
 class BestFirstGrower {
  public:
   struct Limits {
@@ -30,7 +31,7 @@ class BestFirstGrower {
     Index histogram = 0;
   };
 
-  BestFirstGrower(const BinnedInputs& binned, const Eigen::MatrixXf& channels, Limits limits,
+  BestFirstGrower(const BinnedInputs<>& binned, const MatrixXf& channels, Limits limits,
                   const Executor& executor)
       : binned_(binned),
         channels_(channels),
@@ -153,15 +154,15 @@ class BestFirstGrower {
     }
   }
 
-  const BinnedInputs& binned_;
-  const Eigen::MatrixXf& channels_;
+  const BinnedInputs<>& binned_;
+  const MatrixXf& channels_;
   Limits limits_;
   Executor executor_;
-  Splitter splitter_;
+  Splitter<> splitter_;
   std::vector<Bundle> bundles_;
   std::vector<std::vector<BundleCodes>> codes_;
   /// For each leaf, a column for each bundle.
-  std::vector<Eigen::MatrixXf> histograms_;
+  std::vector<MatrixXf> histograms_;
   std::vector<std::pair<Cut, Cut>> cuts_;
 };
 

@@ -21,6 +21,7 @@ inline float midway(float low, float high) {
 
 /// Every input of the training examples, then of any further ones, as the number of its quantile bin.
 /// The examples must outlive it.
+template <PREDSTATE_DEFERRED>
 class BinnedInputs {
  public:
   BinnedInputs(const Problem& problem, const Matrix& further, Index bins)
@@ -35,7 +36,7 @@ class BinnedInputs {
     constexpr Index band = 8;
     problem.executor.for_each(divide_up(inputs(), band), [&](Index i) {
       const Index first = i * band;
-      Eigen::MatrixXf values(codes_.rows(), std::min(band, inputs() - first));
+      MatrixXf values(codes_.rows(), std::min(band, inputs() - first));
       values.bottomRows(codes_.rows() - size()).setZero();
       for (Index row = 0; row < size(); ++row) {
         const double* from = example(row) + first;
@@ -80,7 +81,7 @@ class BinnedInputs {
   static std::vector<float> quantile_edges(std::span<const float> values, const std::vector<Row>& sample,
                                            Index bins) {
     // The extremes keep a rare value from being missed.
-    const auto all = Eigen::ArrayXf::Map(values.data(), std::ssize(values));
+    const auto all = VectorXf::Map(values.data(), std::ssize(values));
     std::vector<float> sorted{all.minCoeff(), all.maxCoeff()};
     for (const Row row : sample) {
       sorted.push_back(values[row]);

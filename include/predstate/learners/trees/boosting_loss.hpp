@@ -11,6 +11,7 @@ namespace predstate::detail::trees {
 
 /// The scores of the training and then the validation examples, under cross-entropy for tag groups plus half
 /// the squared error for values.
+template <PREDSTATE_DEFERRED>
 class BoostingLoss {
  public:
   explicit BoostingLoss(const Problem& problem)
@@ -19,7 +20,7 @@ class BoostingLoss {
         training_size_(problem.training.size()),
         base_(problem.training.targets * problem.training.weights / problem.training.weights.sum()),
         targets_(problem.target_size(), training_size_ + problem.validation.size()),
-        scores_(Eigen::MatrixXf::Zero(targets_.rows(), targets_.cols())),
+        scores_(MatrixXf::Zero(targets_.rows(), targets_.cols())),
         weights_(targets_.cols()),
         descents_(targets_.rows(), training_size_),
         curvatures_(targets_.rows(), training_size_) {
@@ -28,8 +29,9 @@ class BoostingLoss {
     const Vector prior = base_.head(tags).array().max(1e-6).log();
     base_.head(tags).setZero();
     const auto store = [&](const Examples& examples, Index first, double unit) {
-      targets_.middleCols(first, examples.size()) = (examples.targets.colwise() - base_).cast<float>();
-      weights_.segment(first, examples.size()) = (examples.weights / unit).cast<float>();
+      targets_.middleCols(first, examples.size()) =
+          (examples.targets.colwise() - base_).template cast<float>();
+      weights_.segment(first, examples.size()) = (examples.weights / unit).template cast<float>();
     };
     store(problem.training, 0, unit_weight(problem.training));
     validated_ = problem.validation.weights.sum() > 0;
@@ -37,14 +39,14 @@ class BoostingLoss {
       store(problem.validation, training_size_, problem.validation.weights.sum());
     }
     base_.head(tags) = prior;
-    scores_.topRows(tags).colwise() = prior.cast<float>();
+    scores_.topRows(tags).colwise() = prior.template cast<float>();
   }
 
   [[nodiscard]] const Vector& base() const { return base_; }
   [[nodiscard]] bool validated() const { return validated_; }
   /// Weighted negative gradients and second derivatives, as of the last `differentiate`.
-  [[nodiscard]] const Eigen::MatrixXf& descents() const { return descents_; }
-  [[nodiscard]] const Eigen::MatrixXf& curvatures() const { return curvatures_; }
+  [[nodiscard]] const MatrixXf& descents() const { return descents_; }
+  [[nodiscard]] const MatrixXf& curvatures() const { return curvatures_; }
 
   void differentiate() {
     const Index tags = layout_.tag_rows();
@@ -54,7 +56,7 @@ class BoostingLoss {
     executor_.for_each(divide_up(training_size_, shard), [&](Index i) {
       const Index first = i * shard;
       const Index count = std::min(shard, training_size_ - first);
-      const Eigen::MatrixXf predicted = predictions(first, count);
+      const MatrixXf predicted = predictions(first, count);
       const Index size = predicted.rows();
       for (Index j = 0; j < count; ++j) {
         const float weight = weights_(first + j);
@@ -76,7 +78,7 @@ class BoostingLoss {
     return executor_.sum(divide_up(targets_.cols() - training_size_, shard), [&](Index i) -> Matrix {
       const Index first = training_size_ + i * shard;
       const Index count = std::min(shard, targets_.cols() - first);
-      const Eigen::MatrixXf predicted = predictions(first, count);
+      const MatrixXf predicted = predictions(first, count);
       double total = 0;
       for (Index j = 0; j < count; ++j) {
         double loss = 0;
@@ -98,7 +100,7 @@ class BoostingLoss {
   void newton_step(std::span<const Row> rows, Index first_output, double rate, double penalty,
                    std::span<float> leaf) const {
     const Index width = std::ssize(leaf);
-    Eigen::MatrixXf sums = Eigen::MatrixXf::Zero(width, 2);
+    MatrixXf sums = MatrixXf::Zero(width, 2);
     if (width == 1) {
       double descent = 0;
       double curvature = 0;
@@ -131,8 +133,8 @@ class BoostingLoss {
  private:
   static constexpr Index shard = 2048;
 
-  [[nodiscard]] Eigen::MatrixXf predictions(Index first, Index count) const {
-    Eigen::MatrixXf predicted = scores_.middleCols(first, count);
+  [[nodiscard]] MatrixXf predictions(Index first, Index count) const {
+    MatrixXf predicted = scores_.middleCols(first, count);
     Scratch scratch;
     softmax_groups(predicted, layout_.classes, layout_.tag_groups, scratch);
     return predicted;
@@ -143,11 +145,11 @@ class BoostingLoss {
   Index training_size_;
   bool validated_ = false;
   Vector base_;
-  Eigen::MatrixXf targets_;
-  Eigen::MatrixXf scores_;
-  Eigen::VectorXf weights_;
-  Eigen::MatrixXf descents_;
-  Eigen::MatrixXf curvatures_;
+  MatrixXf targets_;
+  MatrixXf scores_;
+  VectorXf weights_;
+  MatrixXf descents_;
+  MatrixXf curvatures_;
 };
 
 }  // namespace predstate::detail::trees

@@ -28,7 +28,8 @@ struct Bundle {
   std::array<const std::uint8_t*, bundle_size> codes{};
   Index bins = 0;
 
-  Bundle(const BinnedInputs& binned, std::span<const Index> chosen) {
+  template <class = void>
+  Bundle(const BinnedInputs<>& binned, std::span<const Index> chosen) {
     for (Index i = 0; i < bundle_size; ++i) {
       inputs[i] = chosen[std::min(i, std::ssize(chosen) - 1)];
       codes[i] = binned.codes(inputs[i]);
@@ -109,10 +110,9 @@ inline std::span<const std::uint8_t> first_bins(Index count) {
 }
 
 /// The best cut of a bundle. `bins` ascend, and hold all that are not empty.
-template <int Channels>
+template <int Channels, class Lanes = Eigen::Array<float, bundle_size, 1>>
 Cut best_cut(const Bundle& bundle, const float* histogram, std::span<const std::uint8_t> bins,
              const Criterion& criterion) {
-  using Lanes = Eigen::Array<float, bundle_size, 1>;
   constexpr Index stride = bundle_size * Channels;
   const float total = criterion.total[0];
   const float least = criterion.least_weight;

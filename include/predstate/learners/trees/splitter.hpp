@@ -22,17 +22,18 @@ inline Index channels_for(Index targets, const Layout& layout) {
 
 /// A padded map from targets to channels, whose row for the weight is zero. With more targets than channels,
 /// each tree judges its cuts along random directions; its leaves still fit every target.
-inline Eigen::MatrixXf channel_projection(Index targets, const Layout& layout, Random& random) {
+template <PREDSTATE_DEFERRED>
+MatrixXf channel_projection(Index targets, const Layout& layout, Random& random) {
   const Index mirrored = mirrored_targets(layout);
   const Index distinct = targets - mirrored;
-  Eigen::MatrixXf projection = Eigen::MatrixXf::Zero(row_padding<float>, targets);
+  MatrixXf projection = MatrixXf::Zero(row_padding<float>, targets);
   for (Index i = 0; i < distinct; ++i) {
     const Index target = i < mirrored ? 2 * i : i + mirrored;
     if (distinct < most_channels) {
       projection(i + 1, target) = 1;
     } else {
       projection.col(target).segment(1, most_channels - 1) =
-          random.normal(most_channels - 1, 1).cast<float>();
+          Matrix(random.normal(most_channels - 1, 1)).template cast<float>();
     }
   }
   return projection;
@@ -49,10 +50,11 @@ struct Rule {
 };
 
 /// The steps on one node that forests and boosted trees share. It holds buffers, so a thread needs its own.
+template <PREDSTATE_DEFERRED>
 class Splitter {
  public:
   /// `channels` has a column for each training example.
-  Splitter(const BinnedInputs& binned, const Eigen::MatrixXf& channels, Index min_leaf, double penalty)
+  Splitter(const BinnedInputs<>& binned, const MatrixXf& channels, Index min_leaf, double penalty)
       : binned_(binned),
         channels_(channels),
         min_leaf_(static_cast<float>(min_leaf)),
@@ -180,13 +182,13 @@ class Splitter {
     return rule;
   }
 
-  const BinnedInputs& binned_;
-  const Eigen::MatrixXf& channels_;
+  const BinnedInputs<>& binned_;
+  const MatrixXf& channels_;
   float min_leaf_;
   float penalty_;
   std::vector<Row> spare_;
   std::vector<std::uint8_t> codes_;
-  Eigen::VectorXf gathered_;
+  VectorXf gathered_;
   std::vector<std::pair<float, Row>> nearby_;
 };
 
@@ -198,6 +200,7 @@ struct Branch {
   Index depth = 0;
 
   /// Hangs a split here, and returns its two branches.
+  template <class = void>
   std::array<Branch, 2> split(Tree& tree, const Rule& rule) const {
     const Index place = std::ssize(tree.splits);
     if (parent >= 0) {
@@ -208,6 +211,7 @@ struct Branch {
   }
 
   /// Hangs here the leaf whose values begin at `place`.
+  template <class = void>
   void end(Tree& tree, Index place) const {
     require(place < std::numeric_limits<std::int32_t>::max(), "a tree has too many leaves");
     if (parent < 0) {
