@@ -5,12 +5,11 @@
 dependencies_of() {
   case $1 in
     build)
-      echo g++:c++ make:make cmake:cmake libeigen3-dev:eigen3/Eigen/Core libcli11-dev:CLI/CLI.hpp \
+      echo g++:c++ ninja-build:ninja cmake:cmake libeigen3-dev:eigen3/Eigen/Core libcli11-dev:CLI/CLI.hpp \
         libcsv-dev:csv.h nlohmann-json3-dev:nlohmann/json.hpp gnuplot-nox:gnuplot \
         libopenmpi-dev:mpicxx openmpi-bin:mpirun ;;
     test) echo catch2:catch2/ git:git libbenchmark-dev:benchmark/benchmark.h ;;
-    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ ninja-build:ninja \
-      libclang-rt-dev:clang++ ;;
+    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ libclang-rt-dev:clang++ ;;
   esac
 }
 
@@ -43,4 +42,9 @@ install_dependencies() {
   else
     echo "Not found; please install these, or your system's equivalents: ${absent[*]}" >&2
   fi
+}
+
+# Ninja keeps all cores busy across targets, where Make waits for each library. A configured folder keeps its own.
+choose_generator() {
+  if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 }

@@ -18,9 +18,9 @@ add_library(predstate_program INTERFACE)
 target_link_libraries(predstate_program INTERFACE predstate::predstate)
 target_include_directories(predstate_program INTERFACE ${PROJECT_SOURCE_DIR}/examples)
 # Options structs are filled by designated initialisers, which leave most fields at their defaults.
-target_compile_options(predstate_program INTERFACE
-  -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
-  $<$<BOOL:${PREDSTATE_WERROR}>:-Werror>
+set(predstate_warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  $<$<BOOL:${PREDSTATE_WERROR}>:-Werror>)
+target_compile_options(predstate_program INTERFACE ${predstate_warnings}
   # A target with the property PREDSTATE_PLAIN is always compiled for any processor.
   $<$<AND:$<BOOL:${PREDSTATE_NATIVE}>,$<NOT:$<BOOL:$<TARGET_PROPERTY:PREDSTATE_PLAIN>>>>:-march=native>
   # GCC 12's own AVX-512 header trips these.
@@ -34,6 +34,15 @@ if(PREDSTATE_SANITIZE)
 endif()
 
 target_link_libraries(predstate_compiled PUBLIC predstate_program)
+
+# Compiles a program without optimisation, which takes a third of the time, where its hot loops are in the
+# given static libraries. Of the copies of an inline function the linker keeps the first, so theirs go first.
+function(predstate_skip_optimisation program)
+  target_compile_options(${program} PRIVATE -O0)
+  foreach(library IN LISTS ARGN)
+    target_link_options(${program} PRIVATE $<TARGET_OBJECTS:${library}>)
+  endforeach()
+endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.
 function(predstate_add_folders)

@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 source .ci/dependencies.sh
 install_dependencies build
+choose_generator
 
 # The first configuration leaves out the tests, which need more packages.
 [ -f build/CMakeCache.txt ] || cmake -S . -B build -DPREDSTATE_TESTS=OFF

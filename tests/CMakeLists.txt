@@ -1,31 +1,62 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+# All that ctest needs.
+add_custom_target(test_programs)
+
+# A test that cannot run here prints this and the reason; see support/catch.hpp.
+set(skip_mark "SKIPPED:")
+
+add_library(test_settings INTERFACE)
+target_link_libraries(test_settings INTERFACE predstate_program Catch2::Catch2)
+target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+
 add_library(test_main OBJECT support/main.cpp)
-target_link_libraries(test_main PUBLIC predstate_program Catch2::Catch2)
-target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_main PUBLIC test_settings)
+predstate_skip_optimisation(test_main)
 
 add_library(test_allocations STATIC support/allocations.cpp)
-target_include_directories(test_allocations PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_allocations PRIVATE predstate_program)
+target_link_libraries(test_allocations PRIVATE test_settings)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(test_allocations INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm)
   target_compile_definitions(test_allocations PUBLIC COUNTS_ALLOCATIONS)
 endif()
 
+# Holds the precompiled header. The library stays out of it, so that an edit rebuilds only what includes it.
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+target_link_libraries(test_headers PRIVATE test_settings)
+target_precompile_headers(test_headers PRIVATE support/catch.hpp <Eigen/Cholesky> <Eigen/Eigenvalues>
+  <condition_variable> <filesystem> <fstream> <map> <optional> <span> <thread> <variant>)
+predstate_skip_optimisation(test_headers)
+
+# Makes each case of the program test_NAME a test. Further arguments are the static libraries that it links.
 function(predstate_register_tests name)
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
+  predstate_skip_optimisation(test_${name} ${ARGN})
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+                       PROPERTIES LABELS ${name} SKIP_REGULAR_EXPRESSION ${skip_mark})
+  add_dependencies(test_programs test_${name})
   set_property(GLOBAL APPEND PROPERTY predstate_unit_tests ${name})
 endfunction()
 
-# Makes the program test_NAME from the current folder's sources, as one translation unit so that the
-# library's headers are compiled once. Further arguments are libraries to link.
+# Makes the program test_NAME from the current folder's sources, as one translation unit so that each template
+# is instantiated once. Further arguments are static libraries to link.
 function(predstate_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_link_libraries(test_${name} PRIVATE test_main predstate::compiled ${ARGN})
-  predstate_register_tests(${name})
+  target_precompile_headers(test_${name} REUSE_FROM test_headers)
+  set(libraries predstate::compiled ${ARGN})
+  list(REMOVE_DUPLICATES libraries)
+  target_link_libraries(test_${name} PRIVATE test_main ${libraries})
+  predstate_register_tests(${name} ${libraries})
+endfunction()
+
+# A test that runs the compiler on the further arguments, and gives it only the library and Eigen.
+function(predstate_add_compiler_test name)
+  add_test(NAME ${name} COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include
+                   "-isystem$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,;-isystem>" ${ARGN})
 endfunction()
 
 predstate_add_folders()

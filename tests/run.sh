@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds everything into build/ and runs the tests. Arguments go to CMake, such as -DPREDSTATE_WERROR=ON.
+# Builds the tests into build/ and runs them. Arguments go to CMake, such as -DPREDSTATE_WERROR=ON.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -7,6 +7,7 @@ source .ci/dependencies.sh
 install_dependencies build test
 
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
+choose_generator
 cmake -S . -B build -DPREDSTATE_EXAMPLES=ON -DPREDSTATE_TESTS=ON "$@"
-cmake --build build --parallel "$jobs"
+cmake --build build --parallel "$jobs" --target test_programs
 ctest --test-dir build --parallel "$jobs" --output-on-failure --no-tests=error

@@ -1,31 +1,19 @@
-# Compiles every C++ block of the README and the docs. Each is a whole program; they share one translation
-# unit, a namespace each, so that the library is compiled once.
+# Compiles each C++ block of the README and the docs as a program by itself. Programs that need MPI, which is
+# optional, belong in examples/.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
-set(includes "")
-set(programs "")
-set(count 0)
 foreach(page IN LISTS pages)
+  cmake_path(GET page STEM name)
   file(READ ${page} text)
-  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+  set(number 0)
+  while(text MATCHES "```cpp\n([^`]*(`[^`]+)*)```(.*)")
     set(program "${CMAKE_MATCH_1}")
-    set(text "${CMAKE_MATCH_2}")
-    string(REGEX MATCHALL "#include <[^>]*>" lines "${program}")
-    list(APPEND includes ${lines})
-    string(REGEX REPLACE "#include <[^>]*>" "" program "${program}")
-    string(REGEX REPLACE "int main\\(" "[[maybe_unused]] auto run(" program "${program}")
-    math(EXPR count "${count} + 1")
-    string(APPEND programs "// ${page}\nnamespace block_${count} {\n${program}}\n")
+    set(text "${CMAKE_MATCH_3}")
+    math(EXPR number "${number} + 1")
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}_${number}.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "@program@" @ONLY)
+    predstate_add_compiler_test("docs: program ${number} of ${name}.md compiles with its own includes"
+      ${predstate_warnings} -Wno-unused -DPREDSTATE_COMPILED -DNDEBUG -fsyntax-only ${source})
   endwhile()
 endforeach()
-
-# The MPI header is optional, so programs that need it belong in examples/.
-list(REMOVE_DUPLICATES includes)
-list(JOIN includes "\n" includes)
-file(CONFIGURE OUTPUT documented.cpp CONTENT "@includes@\nnamespace {\n@programs@}\n" @ONLY)
-if(NOT PREDSTATE_FUZZ AND NOT PREDSTATE_SANITIZE)
-  add_library(documented_programs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/documented.cpp)
-  target_link_libraries(documented_programs PRIVATE predstate_program)
-  target_compile_options(documented_programs PRIVATE -Wno-unused)
-endif()

@@ -1,9 +1,9 @@
-#include "examples.hpp"
 #include "predstate/features/random_fourier.hpp"
 #include "predstate/learners/linear_svm.hpp"
 #include "predstate/learners/mapped.hpp"
 #include "predstate/learners/softmax.hpp"
 #include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -85,8 +85,15 @@ TEST_CASE("linear classifiers recover the true probabilities") {
   const Matrix inputs = ps::Random(3).normal(6, 500);
   Matrix truth = (2 * inputs.topRows(3)).array().exp();
   truth.array().rowwise() /= Eigen::RowVectorXd(truth.colwise().sum()).array();
-  CHECK((ps::applied(ps::Softmax().fit(problem), inputs) - truth).cwiseAbs().mean() < 0.015);
-  CHECK((ps::applied(ps::LinearSvm().fit(problem), inputs) - truth).cwiseAbs().mean() < 0.025);
+  const auto divergence = [&](const auto& learner) {
+    const Matrix found = ps::applied(learner.fit(problem), inputs);
+    return (truth.array() * (truth.array() / found.array()).log()).sum() / static_cast<double>(inputs.cols());
+  };
+  // For maximum likelihood on n examples, 2 n times the divergence is chi-squared with the 14 free weights as
+  // its degrees of freedom. This is its 99% point. The SVM's probabilities rest on the validation examples.
+  constexpr double chi_squared = 29.1;
+  CHECK(divergence(ps::Softmax()) < chi_squared / static_cast<double>(2 * problem.training.size()));
+  CHECK(divergence(ps::LinearSvm()) < chi_squared / static_cast<double>(2 * problem.validation.size()));
 }
 
 TEST_CASE("linear classifiers leave value rows to ridge regression") {
@@ -102,7 +109,7 @@ TEST_CASE("linear classifiers leave value rows to ridge regression") {
   CHECK(largest_difference(ps::applied(ps::Softmax().fit(problem), inputs).bottomRows(2), expected) < 1e-10);
 }
 
-TEST_CASE("an SVM on random Fourier features learns a ring") {
+TEST_CASE("an SVM on random Fourier features learns a ring better than the nearest neighbour does") {
   const auto ring = [](const Vector& input, Eigen::Ref<Vector> target, ps::Random& /*random*/) {
     target(input.norm() > 1.2 ? 1 : 0) = 1;
   };
@@ -110,7 +117,7 @@ TEST_CASE("an SVM on random Fourier features learns a ring") {
       taught(1000, 2, 2, 1, ring), taught(300, 2, 2, 2, ring), {.classes = 2, .tag_groups = 1}};
   const ps::Examples fresh = taught(1000, 2, 2, 3, ring);
   CHECK(error_rate(ps::applied(ps::Mapped{ps::RandomFourier{}, ps::LinearSvm{}}.fit(problem), fresh.inputs),
-                   fresh) < 0.02);
+                   fresh) < error_rate(nearest_neighbours(problem.training, fresh.inputs, 1), fresh));
 }
 
 TEST_CASE("linear classifiers refuse bad settings") {

@@ -1,10 +1,5 @@
 #include "predstate/learners/conformance.hpp"
 
-#include "examples.hpp"
-#include "predstate/features/bilinear.hpp"
-#include "predstate/features/identity.hpp"
-#include "predstate/features/moments.hpp"
-#include "predstate/features/one_hot.hpp"
 #include "predstate/features/random_fourier.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/learners/forest.hpp"
@@ -15,6 +10,7 @@
 #include "predstate/learners/softmax.hpp"
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -61,14 +57,6 @@ TEST_CASE("conformance notices broken promises") {
   CHECK_THAT(joined(ps::check_learner(IgnoresWeights{})), mentions("zero weights: "));
   CHECK_THAT(joined(ps::check_learner(IgnoresWeights{})), mentions("squared error of its mean"));
   CHECK_THAT(joined(ps::check_feature_map(CentresBatches{})), mentions("batching: "));
-}
-
-TEST_CASE("feature maps conform") {
-  CHECK(ps::check_feature_map(ps::Identity{}, counting) == no_failures);
-  CHECK(ps::check_feature_map(ps::Moments{}, counting) == no_failures);
-  CHECK(ps::check_feature_map(ps::OneHot{}, counting) == no_failures);
-  CHECK(ps::check_feature_map(ps::RandomFourier{.count = 50}, counting) == no_failures);
-  CHECK(ps::check_feature_map(ps::Bilinear{}, counting) == no_failures);
 }
 
 TEST_CASE("ridge regression conforms") {

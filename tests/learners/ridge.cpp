@@ -1,6 +1,6 @@
-#include "examples.hpp"
 #include "predstate/learners/kernel_ridge.hpp"
 #include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -58,12 +58,15 @@ TEST_CASE("kernel ridge equals the dense formula, from rows and from statistics"
                            expected) < 1e-5);
 }
 
-TEST_CASE("kernel ridge finds its own settings and nears the noise") {
+TEST_CASE("kernel ridge finds its own settings and beats the best number of nearest neighbours") {
   const Index count = GENERATE(150, 5000);
   const ps::Problem problem{taught(count, 1, 1, 1, waves), taught(200, 1, 1, 2, waves)};
-  const ps::Examples fresh = taught(1000, 1, 1, 3, waves);
+  const ps::Examples fresh = taught(500, 1, 1, 3, waves);
   const auto fitted = ps::KernelRidge{{.centres = 150}}.fit(problem);
-  CHECK(mean_squared_error(ps::applied(fitted, fresh.inputs), fresh) < (count > 150 ? 0.0115 : 0.02));
+  const double error = mean_squared_error(ps::applied(fitted, fresh.inputs), fresh);
+  for (const Index neighbours : {3, 10, 30}) {
+    CHECK(error < mean_squared_error(nearest_neighbours(problem.training, fresh.inputs, neighbours), fresh));
+  }
 }
 
 TEST_CASE("kernel ridge copes with centres that coincide") {

@@ -1,8 +1,8 @@
-#include "examples.hpp"
 #include "predstate/core/model_file.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/learners/forest.hpp"
 #include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -95,7 +95,8 @@ TEST_CASE("boosted trees come within twice the noise, with shared and with separ
   const ps::Problem problem{taught(4000, 20, 2, 1, waves), taught(500, 20, 2, 2, waves)};
   const ps::Examples fresh = taught(1000, 20, 2, 3, waves);
   const ps::BoostedTrees learner{{.input_fraction = 0.7, .shared_trees = GENERATE(true, false)}};
-  CHECK(mean_squared_error(ps::applied(learner.fit(problem), fresh.inputs), fresh) < 0.02);
+  CHECK(mean_squared_error(ps::applied(learner.fit(problem), fresh.inputs), fresh) <
+        2 * wave_noise * wave_noise);
 }
 
 TEST_CASE("boosting returns the round with the least validation loss") {

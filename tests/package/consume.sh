@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Builds and runs the program in consumer/, which sees the library only as an installed package or as a git
-# repository. Usage: consume.sh install|fetch WORK_FOLDER [CMAKE_ARGUMENT...]
+# Builds and runs programs of consumer/, which see the library only as an installed package or as a git
+# repository. Usage: consume.sh install|fetch PROGRAM[,PROGRAM...] WORK_FOLDER [CMAKE_ARGUMENT...]
 set -euo pipefail
 route=$1
-work=$2
-shift 2
+IFS=, read -ra programs <<<"$2"
+work=$3
+shift 3
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 
 mkdir -p "$work"
@@ -27,5 +28,5 @@ else
 fi
 
 cmake -S "$work/consumer" -B "$work/build" "$library" "$@"
-cmake --build "$work/build"
-cd "$work/build" && ./consumer
+cmake --build "$work/build" --parallel "${JOBS:-1}" --target "${programs[@]}"
+for program in "${programs[@]}"; do "$work/build/$program"; done

@@ -7,6 +7,7 @@
 #include "predstate/smach/smach.hpp"
 #include "robots/kalman.hpp"
 #include "support/catch.hpp"
+#include "support/simulated.hpp"
 
 namespace predstate::psim_tests {
 
@@ -18,13 +19,7 @@ inline const robots::System& oscillator() {
 }
 
 inline Dataset<Values> oscillator_logs(Index sequences, Index steps, std::uint64_t seed = 1) {
-  Random random(seed);
-  Dataset<Values> logs;
-  for (Index i = 0; i < sequences; ++i) {
-    robots::Trajectory run = robots::simulate(oscillator(), steps, random);
-    logs.add(std::move(run.observations), std::move(run.labels));
-  }
-  return logs;
+  return dataset_of(simulate_logs(oscillator(), sequences, steps, seed));
 }
 
 /// The mean squared distance from the exact posterior mean, as a share of that mean's own squared error.

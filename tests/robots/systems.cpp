@@ -45,7 +45,8 @@ TEST_CASE("a direct sensor reads its label with the stated noise") {
   Random random(1);
   const Trajectory run = simulate(system, 10000, random);
   const double error = (run.observations.row(observation_row) - run.labels.row(label_row)).norm() / 100;
-  CHECK(error == Approx(system.sensor_noise(observation_row)).epsilon(0.03));
+  // The deviation of n normal values has a relative standard error of 1 / sqrt(2 n).
+  CHECK(error == Approx(system.sensor_noise(observation_row)).epsilon(4 / std::sqrt(2 * run.labels.cols())));
 }
 
 Vector step_without_noise(const System& system, const Vector& state, const Vector& controls) {

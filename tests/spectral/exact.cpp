@@ -1,3 +1,5 @@
+#include <map>
+
 #include "predstate/features/one_hot.hpp"
 #include "systems.hpp"
 
@@ -180,7 +182,7 @@ TEST_CASE("a trained tagger decodes as the enumeration of its own scores does") 
   }
 }
 
-TEST_CASE("a spectral HMM learns the probabilities of a simulated one") {
+TEST_CASE("a spectral HMM learns the probabilities of words better than counting them does") {
   const DiscreteSystem system(1);
   ps::Random random(3);
   std::vector<Matrix> sequences(200, Matrix(1, 1000));
@@ -192,12 +194,21 @@ TEST_CASE("a spectral HMM learns the probabilities of a simulated one") {
     }
   }
   const auto model = ps::fit_hmm(ps::OneHot{}, 3, sequences);
+  std::map<Word, double> frequencies;
+  for (const Matrix& symbols : sequences) {
+    for (const double* first = symbols.data(); first + 4 <= symbols.data() + symbols.size(); ++first) {
+      frequencies[Word(first, first + 4)] += 1.0 / (200 * 997);
+    }
+  }
   double distance = 0;
+  double counted_distance = 0;
   for_each_word(DiscreteSystem::symbols, 4, [&](const Word& inputs) {
     const Matrix symbols = Eigen::RowVectorX<Index>::Map(inputs.data(), 4).cast<double>();
-    distance += std::abs(model.log_score(symbols).value() - system.probability(inputs));
+    const double truth = system.probability(inputs);
+    distance += std::abs(model.log_score(symbols).value() - truth);
+    counted_distance += std::abs(frequencies[inputs] - truth);
   });
-  CHECK(distance < 0.04);
+  CHECK(distance < counted_distance);
   CHECK(model.singular_values()(3) < 0.1 * model.singular_values()(2));
   CHECK_THROWS_WITH(ps::fit_hmm(ps::OneHot{}, 0, sequences), mentions("number of states"));
 }

@@ -7,11 +7,8 @@
 #include "papers/tagged_logs.hpp"
 #include "predstate/spectral/discrete.hpp"
 #include "support/catch.hpp"
+#include "support/matrices.hpp"
 
-namespace ps = predstate;
-using ps::Index;
-using ps::Matrix;
-using ps::Vector;
 using ps::papers::smoothing_error;
 using ps::papers::tags_of;
 using Word = std::vector<Index>;

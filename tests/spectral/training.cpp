@@ -17,6 +17,27 @@ ps::Dataset<ps::Tags> changed(const ps::Dataset<ps::Tags>& logs,
   return result;
 }
 
+/// The error of the true model if it sees each step alone. Only the neighbouring steps allow less.
+double single_step_error(const ps::Dataset<ps::Tags>& logs) {
+  return ps::papers::tag_error(logs, [](const Matrix& observations) {
+    ps::Tags::Labels tags;
+    for (Index t = 0; t < observations.cols(); ++t) {
+      tags.push_back(markov.smooth(observations.col(t)).front());
+    }
+    return tags;
+  });
+}
+
+/// The error of always giving the commonest tag.
+double guessing_error(const ps::Dataset<ps::Tags>& logs) {
+  double least = 100;
+  for (const std::string& tag : logs.tag_names()) {
+    const auto guess = [&](const Matrix& observations) { return ps::Tags::Labels(observations.cols(), tag); };
+    least = std::min(least, ps::papers::tag_error(logs, guess));
+  }
+  return least;
+}
+
 ps::SpectralForm any_form() {
   return GENERATE(ps::SpectralForm::converging, ps::SpectralForm::poster, ps::SpectralForm::discrete);
 }
@@ -43,7 +64,7 @@ TEST_CASE("the poster's form beats the discrete one, and both use the neighbouri
                         {.form = ps::SpectralForm::poster}};
   const double discrete = smoothing_error(test, ps::discrete_fst(10).fit(logs));
   CHECK(smoothing_error(test, poster.fit(logs)) < discrete);
-  CHECK(discrete < smoothing_error(test, quick_cfst({.states = 1}).fit(logs)));
+  CHECK(discrete < single_step_error(test));
 }
 
 TEST_CASE("the model does not depend on the threads or on the cache, and its settings repeat it") {
@@ -109,7 +130,10 @@ TEST_CASE("a singular covariance, spare centres and a tag seen once all train") 
   CHECK(model.features().output_size() <= 4);
   CHECK(model.tag_names().size() == 4);
   CHECK(model.estimate(logs[0].observations, {.uncertainty = true}).probabilities.allFinite());
-  CHECK((model.settings().form == ps::SpectralForm::discrete || smoothing_error(logs, model) < 2));
+  // The observation shows every tag but the one that occurs once. The discrete form is exact only on
+  // indicators.
+  const bool is_exact = model.settings().form != ps::SpectralForm::discrete;
+  CHECK(smoothing_error(logs, model) < (is_exact ? 100.0 * 2 / (30 * 40) : guessing_error(logs) / 2));
 }
 
 TEST_CASE("very little data trains") {
@@ -117,7 +141,8 @@ TEST_CASE("very little data trains") {
       GENERATE(std::pair{1, 1}, std::pair{1, 10}, std::pair{1, 30}, std::pair{60, 1});
   const auto logs = markov.simulate(sequences, steps, 1);
   const auto model = ps::Cfst{}.fit(logs);
-  CHECK(smoothing_error(logs, model) < 50);
+  // It gains at least half of what the true model gains from single steps.
+  CHECK(smoothing_error(logs, model) <= (guessing_error(logs) + single_step_error(logs)) / 2);
   CHECK(model.smooth(Matrix(2, 0)).empty());
 }
 
@@ -137,5 +162,5 @@ TEST_CASE("a fit that is stopped at once still gives a tagger") {
   const auto logs = markov.simulate(50, 100, 1);
   const auto model = ps::Cfst{}.fit(logs, {.on_progress = [](const ps::Progress&) { return false; }});
   CHECK(model.summary().stopped_early);
-  CHECK(smoothing_error(logs, model) < 45);
+  CHECK(smoothing_error(logs, model) < single_step_error(logs));
 }

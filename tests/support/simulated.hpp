@@ -8,24 +8,11 @@
 
 #include "predstate/core/dataset.hpp"
 #include "robots/systems.hpp"
+#include "support/matrices.hpp"
 
-namespace ps = predstate;
 namespace robots = predstate::robots;
-using ps::Index;
-using ps::Matrix;
-using ps::missing;
-using ps::Vector;
 
 using Logs = std::vector<ps::Steps>;
-
-inline double rms(const Matrix& errors) {
-  return std::sqrt(errors.squaredNorm() / static_cast<double>(errors.size()));
-}
-
-inline double largest_difference(const Matrix& a, const Matrix& b) {
-  ps::require(a.rows() == b.rows() && a.cols() == b.cols(), "the shapes differ");
-  return a.size() == 0 ? 0 : Matrix(a - b).cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
-}
 
 /// A linear system with two sensors of its first label and one of its second.
 inline robots::System oscillator() {

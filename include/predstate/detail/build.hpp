@@ -26,7 +26,7 @@ namespace predstate::detail {
 
 /// Eigen allocates and multiplies differently for each width of vectors, under the same function names. The
 /// linker would mix those functions, and the program would corrupt its heap.
-inline bool require_one_vector_width(int alignment, int width) {
+inline void require_one_vector_width(int alignment, int width) {
   static const int first_alignment = alignment;
   static const int first_width = width;
   require(
@@ -34,11 +34,11 @@ inline bool require_one_vector_width(int alignment, int width) {
       "this program's files that use predstate were compiled for different processors: one for vectors of ",
       first_width, " bytes aligned to ", first_alignment, ", another for ", width, " aligned to ", alignment,
       ". Give them all, and predstate::compiled, the same -march and Eigen settings");
-  return true;
 }
 
-/// One for each source file, checked before `main`.
-[[maybe_unused]] static const bool vector_width_agrees =
-    require_one_vector_width(EIGEN_DEFAULT_ALIGN_BYTES, sizeof(Eigen::internal::packet_traits<float>::type));
+/// One for each source file. Its priority puts it before the constructors of all the program's globals.
+[[gnu::constructor(101)]] static void check_vector_width() {
+  require_one_vector_width(EIGEN_DEFAULT_ALIGN_BYTES, sizeof(Eigen::internal::packet_traits<float>::type));
+}
 
 }  // namespace predstate::detail

@@ -1,10 +1,10 @@
-#include "examples.hpp"
 #include "predstate/features/bilinear.hpp"
 #include "predstate/features/moments.hpp"
 #include "predstate/features/one_hot.hpp"
 #include "predstate/features/random_fourier.hpp"
 #include "predstate/learners/mapped.hpp"
 #include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -40,8 +40,10 @@ TEST_CASE("random Fourier features approximate the Gaussian kernel") {
   const ps::RandomFourier map{.count = 20'000, .bandwidth = 0.8, .keep_inputs = false};
   const Matrix features = ps::applied(map.fit(problem), inputs);
   const Matrix scaled = standardised(inputs, problem.training);
+  // Each entry is a mean of `count` terms whose variance is at most 1.
+  const double standard_error = 1 / std::sqrt(map.count);
   CHECK(largest_difference(Matrix(features.transpose()) * features, gaussian_kernel(scaled, scaled, 0.8)) <
-        0.03);
+        4 * standard_error);
 }
 
 TEST_CASE("bilinear features span every product of state and observation") {

@@ -1,5 +1,6 @@
-#include "predstate/learners/conformance.hpp"
-#include "systems.hpp"
+#include "predstate/features/rbf_centres.hpp"
+#include "support/catch.hpp"
+#include "support/examples.hpp"
 
 namespace {
 
@@ -47,22 +48,14 @@ TEST_CASE("k-means gives no more centres than there are different points") {
 }
 
 TEST_CASE("tags share the centres equally, and a rare one leaves its share to the others") {
-  Word tags(201, 0);
-  std::fill(tags.begin() + 160, tags.end(), 1);
-  tags.back() = 2;
-  ps::Problem problem{{ps::Random(1).normal(1, 201), indicators(tags, 3), Vector::Ones(201)}, {}, {0, 3, 1}};
+  Matrix tags = Matrix::Zero(3, 201);
+  tags.row(0).head(160).setOnes();
+  tags.row(1).segment(160, 40).setOnes();
+  tags(2, 200) = 1;
+  ps::Problem problem{{ps::Random(1).normal(1, 201), tags, Vector::Ones(201)}, {}, {0, 3, 1}};
   problem.training.inputs += 100 * (problem.training.targets.row(1) - problem.training.targets.row(2));
   const Eigen::ArrayXXd centres = ps::RbfCentres{21}.fit(problem).centres().points();
   CHECK(centres.size() == 21);
   CHECK((centres > 50).count() == 10);
   CHECK((centres < -50).count() == 1);
-}
-
-TEST_CASE("centre features conform") {
-  const std::vector<std::string> none;
-  CHECK(ps::check_feature_map(ps::RbfCentres{20}) == none);
-  CHECK(ps::check_feature_map(ps::RbfCentres{20, {.shape = ps::CentreShape::hard}}) == none);
-  CHECK(ps::check_feature_map(ps::RbfCentres{20, {.shape = ps::CentreShape::plain}, ps::Euclidean{}}) ==
-        none);
-  CHECK(ps::check_feature_map(ps::RbfCentres{20, {}, ps::Cosine{}}) == none);
 }

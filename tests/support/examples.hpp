@@ -1,15 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <utility>
+#include <vector>
 
 #include "predstate/core/concepts.hpp"
 #include "predstate/core/random.hpp"
 #include "predstate/train/problem.hpp"
-
-namespace ps = predstate;
-using ps::Index;
-using ps::Matrix;
-using ps::Vector;
+#include "support/matrices.hpp"
 
 /// Writes an example's targets, which start at zero.
 using Teacher = std::function<void(const Vector& input, Eigen::Ref<Vector> target, ps::Random& random)>;
@@ -33,10 +32,12 @@ inline ps::Examples unevenly_weighted(ps::Examples examples) {
   return examples;
 }
 
-/// Target k is a wave in input k, with noise of deviation 0.1.
+inline constexpr double wave_noise = 0.1;
+
+/// Target k is a wave in input k, with noise of deviation `wave_noise`.
 inline void waves(const Vector& input, Eigen::Ref<Vector> target, ps::Random& random) {
   for (Index k = 0; k < target.size(); ++k) {
-    target(k) = 5 + std::sin(2 * input(k % input.size())) + 0.1 * random.normal();
+    target(k) = 5 + std::sin(2 * input(k % input.size())) + wave_noise * random.normal();
   }
 }
 
@@ -51,8 +52,29 @@ inline void softmax_tag(const Vector& input, Eigen::Ref<Vector> target, ps::Rand
   target(tag) = 1;
 }
 
-inline double largest_difference(const Matrix& a, const Matrix& b) {
-  return (a - b).cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
+/// A baseline: for each input, the mean target of the `count` nearest examples.
+inline Matrix nearest_neighbours(const ps::Examples& examples, const Matrix& inputs, Index count) {
+  const Index size = inputs.rows();
+  const double* known = examples.inputs.data();
+  Matrix means = Matrix::Zero(examples.targets.rows(), inputs.cols());
+  std::vector<std::pair<double, Index>> distances(examples.size());
+  for (Index column = 0; column < inputs.cols(); ++column) {
+    const double* input = &inputs(0, column);
+    Index i = 0;
+    for (auto& [distance, example] : distances) {
+      distance = 0;
+      example = i++;
+      for (Index k = 0; k < size; ++k) {
+        const double difference = known[example * size + k] - input[k];
+        distance += difference * difference;
+      }
+    }
+    std::partial_sort(distances.begin(), distances.begin() + count, distances.end());
+    for (i = 0; i < count; ++i) {
+      means.col(column) += examples.targets.col(distances[i].second) / static_cast<double>(count);
+    }
+  }
+  return means;
 }
 
 inline double mean_squared_error(const Matrix& predicted, const ps::Examples& examples) {

@@ -1,0 +1,1 @@
+predstate_add_tests(features test_allocations)
