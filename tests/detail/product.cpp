@@ -32,6 +32,13 @@ TEMPLATE_TEST_CASE("multiply agrees with Eigen on odd shapes", "", float, double
         expected.topRows(rows) *= 2;
         ps::detail::multiply(left, across.transpose(), result.topRows(rows), ps::detail::Write::add);
         CHECK(largest_difference(result.template cast<double>(), expected) < tolerance);
+
+        // Without padding, where the address sanitizer would see a read past the last row.
+        const Dense tight_left = left.topRows(rows);
+        Dense tight(rows, columns);
+        ps::detail::multiply(tight_left, right, tight);
+        ps::detail::multiply(tight_left, right, tight, ps::detail::Write::add);
+        CHECK(largest_difference(tight.template cast<double>(), expected.topRows(rows)) < tolerance);
       }
     }
   }

@@ -52,14 +52,14 @@ void time_kernel(benchmark::State& state, Index multiply_adds, const Kernel& ker
   state.counters["percent_of_peak"] = 100 * rate / peak;
 }
 
-detail::Layer filled_layer(Index outputs, Index inputs) {
-  detail::Layer layer(outputs, inputs);
+detail::Dense filled_layer(Index outputs, Index inputs) {
+  detail::Dense layer(outputs, inputs);
   layer.parameters().setRandom();
   return layer;
 }
 
 void time_layer(benchmark::State& state) {
-  const detail::Layer layer = filled_layer(state.range(0), state.range(1));
+  const detail::Dense layer = filled_layer(state.range(0), state.range(1));
   const Eigen::MatrixXf inputs = Eigen::MatrixXf::Random(layer.input_size(), state.range(2));
   Eigen::MatrixXf outputs(layer.output_size(), inputs.cols());
   time_kernel(state, outputs.rows() * inputs.size(), [&] { layer.apply(inputs, outputs); });

@@ -41,11 +41,28 @@ EIGEN_ALWAYS_INLINE void store_first(Scalar* to, Packet<Scalar> packet, Index co
 /// The first `count` values, and zeros after them. Reads nothing beyond them.
 template <class Scalar>
 EIGEN_ALWAYS_INLINE Packet<Scalar> load_first(const Scalar* from, Index count) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  const unsigned mask = (1U << count) - 1;
+  if constexpr (sizeof(Scalar) == sizeof(float)) {
+    return _mm512_maskz_loadu_ps(static_cast<__mmask16>(mask), from);
+  } else {
+    return _mm512_maskz_loadu_pd(static_cast<__mmask8>(mask), from);
+  }
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  if constexpr (sizeof(Scalar) == sizeof(float)) {
+    const __m256i places = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_maskload_ps(from, _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), places));
+  } else {
+    const __m256i places = _mm256_setr_epi64x(0, 1, 2, 3);
+    return _mm256_maskload_pd(from, _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), places));
+  }
+#else
   std::array<Scalar, packet_size<Scalar>> values;
   for (Index i = 0; i < packet_size<Scalar>; ++i) {
     values[i] = i < count ? from[i] : 0;
   }
   return Eigen::internal::ploadu<Packet<Scalar>>(values.data());
+#endif
 }
 
 namespace kernels {

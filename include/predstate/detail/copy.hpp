@@ -79,11 +79,20 @@ EIGEN_ALWAYS_INLINE void copy_columns(const From& from, To&& to) {
                                       {to.data(), to.colStride()});
 }
 
-/// The same within a causal step, where it is recorded. It also converts between number types.
+/// Within a causal step, a copy takes the scratch and is recorded. It may also convert between number types.
+template <class From, class To>
+EIGEN_ALWAYS_INLINE void copy_values(const From* from, Index count, To* to, const Scratch& scratch) {
+  note(kernels::copy, scratch, std::span(from, count), count, std::span(to, count));
+  if constexpr (std::is_same_v<From, To>) {
+    copy_values(from, count, to);
+  } else {
+    kernels::copy(from, count, to);
+  }
+}
+
 template <class From, class To>
 EIGEN_ALWAYS_INLINE void copy_columns(const From& from, To&& to, const Scratch& scratch) {
-  constexpr bool converts = !std::is_same_v<typename From::Scalar, typename std::decay_t<To>::Scalar>;
-  if constexpr (!converts) {
+  if constexpr (std::is_same_v<typename From::Scalar, typename std::decay_t<To>::Scalar>) {
     if (scratch.recorder() == nullptr) [[likely]] {
       copy_columns(from, to);
       return;

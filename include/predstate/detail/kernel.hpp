@@ -24,8 +24,9 @@
 //     call(kernels::standardise, scratch, readings.col(t), offset, gain, readings.rows(), inputs.col(t));
 //
 // In a kernel:
-// - Use pointers, loops, ifs, C's casts, the functions of math.h named below, `smaller` and `larger`. Declare
-//   constants in the body or take them as arguments.
+// - Use pointers, loops, ifs, C's casts, the functions of math.h named below, `smaller` and `larger`. Those
+//   two are macros in C, so their arguments must have no side effects. Declare constants in the body or take
+//   them as arguments.
 // - `wide` is always double, for raw readings, offsets and decoded labels. `real` is double here, and may be
 //   float on a small target. `narrow` is float. Whole numbers are `integer`, `int32_t` or `bool`. An array
 //   keeps one of these names in all the kernels that it passes through.

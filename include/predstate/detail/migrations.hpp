@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <vector>
 
 #include "predstate/core/error.hpp"
 #include "predstate/core/matrix.hpp"
@@ -13,6 +14,7 @@
 namespace predstate {
 
 struct Schema;
+class TreeEnsemble;
 
 namespace detail {
 
@@ -25,6 +27,9 @@ inline constexpr bool changed_after = requires(T& value, Reader& reader) {
 
 template <class Number>
 class AffineOf;
+template <class D>
+class Centres;
+struct Tree;
 
 struct Version1 {
   /// Rows were padded to whole vectors.
@@ -35,6 +40,23 @@ struct Version1 {
     archive(outputs, padded);
     require(outputs >= 0 && outputs <= padded.rows(), "an affine map has the wrong shape");
     affine = AffineOf<Number>::from_parameters(padded.topRows(outputs));
+  }
+
+  /// The squared norms were padded, and the points were there a second time, as rows.
+  template <class D>
+  static void read(Centres<D>& centres, auto& archive) {
+    archive(centres.distance_, centres.origin_, centres.points_, centres.rows_, centres.squares_);
+    require(centres.squares_.size() >= centres.count(), "a set of centres has the wrong shape");
+    centres.lay_out(centres.squares_.head(centres.count()));
+  }
+
+  /// Each tree had its own splits and leaves.
+  template <class OneTree = Tree>
+  static void read(std::same_as<TreeEnsemble> auto& ensemble, auto& archive) {
+    std::vector<OneTree> trees;
+    ensemble = {};
+    archive(ensemble.inputs_, ensemble.used_, ensemble.base_, trees, ensemble.link_);
+    ensemble.take(trees);
   }
 
   static void read(std::same_as<Schema> auto& schema, auto& archive) {

@@ -11,7 +11,8 @@
 
 namespace predstate::detail {
 
-/// result = initial + left * right, by pointers and strides.
+/// result = initial + left * right, by pointers and strides. Whole packets of `left` and `initial` are read,
+/// so `compute` is for those who padded both. `multiply` takes any matrices.
 template <class Scalar>
 struct Product {
   const Scalar* left;
@@ -19,7 +20,7 @@ struct Product {
   const Scalar* right;
   Index right_row_stride;
   Index right_column_stride;
-  /// Null for zero. Padded like `left`; a stride of 0 repeats one column.
+  /// Null for zero. A stride of 0 repeats one column.
   const Scalar* initial;
   Index initial_stride;
   Scalar* result;
@@ -32,15 +33,25 @@ struct Product {
 /// The most packets of rows whose sums for four columns stay in registers.
 inline constexpr int tile_height = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 5 : 3;
 
+/// A ragged tile is the last rows of matrices that end within a packet.
+template <bool Ragged, class Scalar>
+EIGEN_ALWAYS_INLINE Packet<Scalar> load_rows(const Scalar* from, Index count) {
+  if constexpr (Ragged) {
+    return load_first(from, count);
+  } else {
+    return Eigen::internal::ploadu<Packet<Scalar>>(from);
+  }
+}
+
 /// sums += one column of the left factor times one row of the right.
-template <class Scalar, int Packets, int Columns>
+template <bool Ragged, class Scalar, int Packets, int Columns>
 EIGEN_ALWAYS_INLINE void add_term(Packet<Scalar> (&sums)[Columns][Packets], const Scalar* left,
-                                  const Scalar* right, Index right_stride) {
+                                  const Scalar* right, Index right_stride, Index last_count) {
   namespace simd = Eigen::internal;
   Packet<Scalar> terms[Packets];
 #pragma GCC unroll 8
   for (int i = 0; i < Packets; ++i) {
-    auto term = simd::ploadu<Packet<Scalar>>(left + i * packet_size<Scalar>);
+    auto term = load_rows<Ragged>(left + i * packet_size<Scalar>, last_count);
 #if defined(__GNUC__) && defined(EIGEN_VECTORIZE_AVX512)
     // Keeps it in a register. GCC would load it again for each column, and loads would set the pace.
     asm("" : "+v"(term));
@@ -58,7 +69,7 @@ EIGEN_ALWAYS_INLINE void add_term(Packet<Scalar> (&sums)[Columns][Packets], cons
 }
 
 /// Columns [column, end) of `Packets` packets of rows, `Columns` at a time, with all sums in registers.
-template <class Scalar, int Packets, int Columns>
+template <class Scalar, int Packets, int Columns, bool Ragged = false>
 void multiply_tiles(const Product<Scalar>& product, Index row, Index column, Index end) {
   namespace simd = Eigen::internal;
   using Lanes = Packet<Scalar>;
@@ -76,20 +87,21 @@ void multiply_tiles(const Product<Scalar>& product, Index row, Index column, Ind
 #pragma GCC unroll 8
       for (int i = 0; i < Packets; ++i) {
         odd_sums[j][i] = simd::pset1<Lanes>(0);
-        sums[j][i] = p.initial
-                         ? simd::ploadu<Lanes>(p.initial + (column + j) * p.initial_stride + row + i * size)
-                         : odd_sums[j][i];
+        sums[j][i] = p.initial ? load_rows<Ragged>(
+                                     p.initial + (column + j) * p.initial_stride + row + i * size, last_count)
+                               : odd_sums[j][i];
       }
     }
     const Scalar* left = p.left + row;
     const Scalar* right = p.right + column * p.right_column_stride;
     Index k = 0;
     for (; is_low && k + 1 < p.depth; k += 2, left += 2 * p.left_stride, right += 2 * p.right_row_stride) {
-      add_term(sums, left, right, p.right_column_stride);
-      add_term(odd_sums, left + p.left_stride, right + p.right_row_stride, p.right_column_stride);
+      add_term<Ragged>(sums, left, right, p.right_column_stride, last_count);
+      add_term<Ragged>(odd_sums, left + p.left_stride, right + p.right_row_stride, p.right_column_stride,
+                       last_count);
     }
     for (; k < p.depth; ++k, left += p.left_stride, right += p.right_row_stride) {
-      add_term(sums, left, right, p.right_column_stride);
+      add_term<Ragged>(sums, left, right, p.right_column_stride, last_count);
     }
 #pragma GCC unroll 8
     for (int j = 0; j < Columns; ++j) {
@@ -140,25 +152,44 @@ EIGEN_DONT_INLINE void compute(const Product<Scalar>& product) {
   }
 }
 
+/// As `compute`, but reads nothing beyond the rows of the product.
+template <class Scalar>
+EIGEN_DONT_INLINE void compute_unpadded(const Product<Scalar>& product) {
+  Product<Scalar> whole_packets = product;
+  whole_packets.rows -= product.rows % packet_size<Scalar>;
+  compute(whole_packets);
+  if (whole_packets.rows < product.rows) {
+    const Index fours = product.columns / 4 * 4;
+    multiply_tiles<Scalar, 1, 4, true>(product, whole_packets.rows, 0, fours);
+    multiply_tiles<Scalar, 1, 1, true>(product, whole_packets.rows, fours, product.columns);
+  }
+}
+
 enum class Write { replace, add };
 
-/// result = left * right, or result += left * right. Arguments are matrices, maps or blocks, and `right`
-/// may be transposed. `left` must be padded (see `row_padding`), and so must `result` if it is added to.
+/// result = left * right, or result += left * right, for as many rows as `result` has. Arguments are
+/// matrices, maps or blocks, and `right` may be transposed. It is a little faster if `left` has whole packets
+/// of rows.
 template <class Left, class Right, class Result>
 void multiply(const Left& left, const Right& right, Result&& result, Write write = Write::replace) {
   using Scalar = typename Left::Scalar;
   eigen_assert(left.cols() == right.rows() && result.cols() == right.cols() && result.rows() <= left.rows());
   // Deep products go in slices, so that the left factor stays in the cache for all columns.
   constexpr Index slice = 128;
+  const Index rows_read = round_up(result.rows(), packet_size<Scalar>);
   Index done = 0;
   do {
     const Index depth = left.cols() - done < 2 * slice || result.rows() % row_padding<Scalar> != 0
                             ? left.cols() - done
                             : slice;
-    compute<Scalar>({left.data() + done * left.outerStride(), left.outerStride(),
-                     right.data() + done * right.rowStride(), right.rowStride(), right.colStride(),
-                     write == Write::add || done > 0 ? result.data() : nullptr, result.outerStride(),
-                     result.data(), result.outerStride(), result.rows(), depth, result.cols()});
+    const bool adds = write == Write::add || done > 0;
+    const bool is_padded = rows_read <= (adds ? result.rows() : left.rows());
+    (is_padded ? compute<Scalar>
+               : compute_unpadded<Scalar>)({left.data() + done * left.outerStride(), left.outerStride(),
+                                            right.data() + done * right.rowStride(), right.rowStride(),
+                                            right.colStride(), adds ? result.data() : nullptr,
+                                            result.outerStride(), result.data(), result.outerStride(),
+                                            result.rows(), depth, result.cols()});
     done += depth;
   } while (done < left.cols());
 }

@@ -3,10 +3,34 @@
 #include <string_view>
 #include <utility>
 
-#include "predstate/features/distances.hpp"
-#include "predstate/learners/probabilities.hpp"
+#include "predstate/features/centres.hpp"
 
 namespace predstate {
+
+namespace detail::kernels {
+
+PREDSTATE_FUNCTION(void, mark_nearest, (find_nearest),
+                   (const narrow* distances, integer count, real* features))
+({
+  for (integer i = 0; i < count; ++i) {
+    features[i] = 0;
+  }
+  features[find_nearest(distances, count)] = 1;
+});
+
+/// The distances are padded to whole blocks, and are used up.
+PREDSTATE_FUNCTION(void, decay_with_distance, (least_of, exponentiate, sum_of, widen_scaled),
+                   (narrow * distances, integer count, narrow decay, bool normalised, real* features))
+({
+  const narrow least = normalised ? least_of(distances, count) : 0;
+  for (integer i = 0; i < count; i += block_size) {
+    store(distances + i, smaller((least - load(distances + i)) * decay, 0.0F));
+  }
+  exponentiate(distances, count);
+  widen_scaled(distances, count, normalised ? 1 / (real)sum_of(distances, count) : 1, features);
+});
+
+}  // namespace detail::kernels
 
 enum class CentreShape {
   /// exp(-D / tau), divided by its sum over the centres.
@@ -37,18 +61,14 @@ class CentreFeatures {
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
     const Index count = output_size();
     const auto decay = static_cast<float>(1 / tau());
-    centres_.measure(inputs, scratch, [&](Index column, auto values) {
+    centres_.measure(inputs, scratch, [&](Index column, auto distances) {
+      const auto features = detail::column_of(outputs, column);
       if (shape_ == CentreShape::hard) {
-        outputs.col(column).setZero();
-        outputs(detail::nearest(values.data(), count), column) = 1;
-        return;
+        call(detail::kernels::mark_nearest, scratch, distances, count, features);
+      } else {
+        call(detail::kernels::decay_with_distance, scratch, distances, count, decay,
+             shape_ == CentreShape::normalised, features);
       }
-      const bool normalised = shape_ == CentreShape::normalised;
-      const float least = normalised ? values.head(count).minCoeff() : 0;
-      values = ((least - values.array()) * decay).min(0.0F);
-      detail::exponentiate(values.data(), values.size());
-      const double gain = normalised ? 1.0 / values.head(count).sum() : 1;
-      outputs.col(column) = values.head(count).template cast<double>() * gain;
     });
   }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <concepts>
 #include <string_view>
-#include <utility>
 
-#include "predstate/run/affine.hpp"
+#include "predstate/detail/vector_kernels.hpp"
 
 namespace predstate {
 
@@ -20,25 +18,61 @@ template <class T>
 concept Distance = std::semiregular<T> && requires(const T& distance, Point point) {
   { distance(point, point) } -> std::convertible_to<float>;
 };
-
-namespace detail {
-
-/// A distance that follows from inner products and squared norms, so that one matrix product gives many.
-template <class T>
-concept ProductDistance = Distance<T> && requires(Eigen::ArrayXf& products) {
-  T::from_products(products, products, 1.0F);
-};
 // clang-format on
 
-}  // namespace detail
+namespace detail::kernels {
+
+/// Turns a point's inner products with the centres into distances. `squares` has the centres' squared norms.
+/// Both are padded to whole blocks.
+PREDSTATE_FUNCTION(void, euclidean_from_products, (dot_product),
+                   (const narrow* point, integer size, const narrow* squares, integer count,
+                    narrow* products))
+({
+  const narrow square = dot_product(point, point, size);
+  for (integer i = 0; i < count; i += block_size) {
+    store(products + i, larger(load(squares + i) + square - 2 * load(products + i), 0.0F));
+  }
+});
+
+PREDSTATE_FUNCTION(block, cosine_distance, (), (block product, block squares))
+({
+  const narrow tiny = 1e-30F;
+  return 1 - product / sqrt(squares + tiny);
+});
+
+PREDSTATE_FUNCTION(void, cosine_from_products, (dot_product, cosine_distance),
+                   (const narrow* point, integer size, const narrow* squares, integer count,
+                    narrow* products))
+({
+  const narrow square = dot_product(point, point, size);
+  for (integer i = 0; i < count; i += block_size) {
+    store(products + i, cosine_distance(load(products + i), load(squares + i) * square));
+  }
+});
+
+/// The plain counterpart of `manhattan_distances`. `centres` has one row a centre.
+PREDSTATE_KERNEL(manhattan,
+                 (const narrow* centres, integer count, integer size, const narrow* point, narrow* distances))
+({
+  for (integer i = 0; i < count; ++i) {
+    narrow sum = 0;
+    for (integer k = 0; k < size; ++k) {
+      sum += (narrow)fabs(centres[k * count + i] - point[k]);
+    }
+    distances[i] = sum;
+  }
+});
+
+}  // namespace detail::kernels
 
 /// The squared Euclidean distance, which makes exp(-D / tau) a Gaussian.
 struct Euclidean {
   static constexpr std::string_view saved_name = "euclidean";
+  static constexpr auto from_products = detail::kernels::euclidean_from_products;
 
-  float operator()(Point a, Point b) const { return (a - b).squaredNorm(); }
-  static void from_products(auto&& products, const auto& squares, float square) {
-    products = (squares + square - 2 * products).max(0.0F);
+  template <class = void>
+  float operator()(Point a, Point b) const {
+    return (a - b).squaredNorm();
   }
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
@@ -47,31 +81,40 @@ struct Euclidean {
 struct Manhattan {
   static constexpr std::string_view saved_name = "manhattan";
 
-  float operator()(Point a, Point b) const { return (a - b).lpNorm<1>(); }
+  template <class = void>
+  float operator()(Point a, Point b) const {
+    return (a - b).lpNorm<1>();
+  }
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
 /// One less the cosine of the angle between the points; 1 if either is zero.
 struct Cosine {
   static constexpr std::string_view saved_name = "cosine";
-  static constexpr float tiny = 1e-30F;
+  static constexpr auto from_products = detail::kernels::cosine_from_products;
 
+  template <class = void>
   float operator()(Point a, Point b) const {
-    return 1 - a.dot(b) / std::sqrt(a.squaredNorm() * b.squaredNorm() + tiny);
-  }
-  static void from_products(auto&& products, const auto& squares, float square) {
-    products = 1 - products / (squares * square + tiny).sqrt();
+    using Block = detail::kernels::Block<float>;
+    return least_of_lanes(
+        detail::kernels::cosine_distance(Block(a.dot(b)), Block(a.squaredNorm() * b.squaredNorm())));
   }
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
 namespace detail {
 
+// clang-format off
+/// A distance that follows from inner products and squared norms, so that one matrix product gives many.
+template <class T>
+concept ProductDistance = Distance<T> && requires { sources_of(T::from_products); };
+// clang-format on
+
 /// From each row of `centres`, which is padded, to each column of `inputs`. Several sums grow at once, so
 /// that none waits for its last addition.
-inline void manhattan_distances(const MatrixOf<float>& centres, InputOf<float> inputs,
-                                OutputOf<float> distances) {
-  using Chunk = Eigen::Array<float, row_padding<float>, 1>;
+template <class Scalar>
+void manhattan_distances(const MatrixOf<Scalar>& centres, InputOf<float> inputs, OutputOf<float> distances) {
+  using Chunk = Eigen::Array<Scalar, row_padding<float>, 1>;
   const auto tile = [&]<int Columns>(Index row, Index first) {
     std::array<Chunk, Columns> sums;
     sums.fill(Chunk::Zero());
@@ -96,87 +139,6 @@ inline void manhattan_distances(const MatrixOf<float>& centres, InputOf<float> i
       tile.template operator()<1>(row, first);
     }
   }
-}
-
-/// Fixed points, and the distances of inputs from them.
-template <Distance D = Euclidean>
-class Centres {
- public:
-  Centres() = default;
-  /// One column a centre.
-  explicit Centres(const Matrix& points, D distance = {})
-      : distance_(std::move(distance)), origin_(points.rowwise().mean()) {
-    const Matrix centred = points.colwise() - origin_;
-    points_ = centred.cast<float>();
-    rows_ = AffineOf<float>(centred.transpose(), Vector::Zero(count()));
-    squares_.setZero(padded_count());
-    squares_.head(count()) = centred.colwise().squaredNorm().transpose().cast<float>();
-  }
-
-  [[nodiscard]] Index input_size() const { return origin_.size(); }
-  [[nodiscard]] Index count() const { return points_.cols(); }
-  [[nodiscard]] Index padded_count() const { return round_up(count(), row_padding<float>); }
-  [[nodiscard]] Matrix points() const { return points_.cast<double>().colwise() + origin_; }
-
-  /// Calls `visit(column, distances)` for each input. The distances are padded to `padded_count` and may
-  /// be overwritten.
-  template <class Visit>
-  void measure(Input inputs, Scratch& scratch, const Visit& visit) const {
-    const Index block = std::min<Index>(inputs.cols(), 32);
-    Temporary<float> centred(scratch, input_size(), block);
-    Temporary<float> distances(scratch, padded_count(), block);
-    for (Index first = 0; first < inputs.cols(); first += block) {
-      const Index columns = std::min(block, inputs.cols() - first);
-      centred.leftCols(columns) = (inputs.middleCols(first, columns).colwise() - origin_).cast<float>();
-      distances.bottomRows(padded_count() - count()).setZero();
-      fill(centred.leftCols(columns), distances.leftCols(columns));
-      for (Index i = 0; i < columns; ++i) {
-        visit(first + i, distances.col(i));
-      }
-    }
-  }
-
-  static void fields(auto& self, auto& archive) {
-    archive(self.distance_, self.origin_, self.points_, self.rows_, self.squares_);
-  }
-
-  void validate() const {
-    require(count() > 0 && input_size() > 0 && points_.rows() == input_size() &&
-                rows_.input_size() == input_size() && rows_.output_size() == count() &&
-                squares_.size() == padded_count(),
-            "a set of centres has the wrong shape");
-  }
-
- private:
-  void fill(InputOf<float> inputs, OutputOf<float> distances) const {
-    if constexpr (ProductDistance<D>) {
-      rows_.apply(inputs, distances.topRows(count()));
-      for (Index i = 0; i < inputs.cols(); ++i) {
-        D::from_products(distances.col(i).array(), squares_.array(), inputs.col(i).squaredNorm());
-      }
-    } else if constexpr (std::same_as<D, Manhattan>) {
-      manhattan_distances(rows_.parameters(), inputs, distances);
-    } else {
-      for (Index i = 0; i < inputs.cols(); ++i) {
-        for (Index centre = 0; centre < count(); ++centre) {
-          distances(centre, i) = distance_(points_.col(centre), inputs.col(i));
-        }
-      }
-    }
-  }
-
-  D distance_{};
-  Vector origin_;
-  MatrixOf<float> points_;
-  /// The points again, as padded rows.
-  AffineOf<float> rows_;
-  Eigen::VectorXf squares_;
-};
-
-/// The place of the first smallest value; 0 if they are NaN.
-inline Index nearest(const float* distances, Index count) {
-  const float least = Eigen::ArrayXf::Map(distances, count).minCoeff();
-  return (std::find(distances, distances + count, least) - distances) % count;
 }
 
 }  // namespace detail

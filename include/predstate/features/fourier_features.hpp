@@ -3,9 +3,26 @@
 #include <string_view>
 #include <utility>
 
+#include "predstate/detail/copy.hpp"
+#include "predstate/detail/vector_kernels.hpp"
 #include "predstate/run/affine.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// The angles are padded to whole blocks, and are used up. Eigen vectorises the cosine for floats only.
+PREDSTATE_FUNCTION(void, cosine_waves, (fill_last_block, widen_scaled),
+                   (narrow * angles, integer count, real amplitude, real* waves))
+({
+  fill_last_block(angles, count);
+  for (integer i = 0; i < count; i += block_size) {
+    store(angles + i, cos(load(angles + i)));
+  }
+  widen_scaled(angles, count, amplitude, waves);
+});
+
+}  // namespace kernels
 
 /// Optionally the inputs, then amplitude * cos(frequencies * inputs + phases).
 class FourierFeatures {
@@ -21,25 +38,20 @@ class FourierFeatures {
     return angles_.output_size() + (keeps_inputs_ ? input_size() : 0);
   }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
-    if (inputs.cols() == 0) {
-      return;
-    }
-    if (keeps_inputs_) {
-      outputs.topRows(input_size()) = inputs;
-    }
-    // Eigen vectorises the cosine for float only. Padding keeps every value on the vector path.
     const Index count = angles_.output_size();
     Temporary<float> narrow(scratch, inputs.rows(), inputs.cols());
-    Temporary<float> waves(scratch, angles_.parameters().rows(), inputs.cols());
-    narrow = inputs.cast<float>();
-    waves.bottomRows(waves.rows() - count).setZero();
-    angles_.apply(narrow, waves.topRows(count));
-    for (Index i = 0; i < waves.size(); i += row_padding<float>) {
-      auto chunk = Eigen::Array<float, row_padding<float>, 1>::Map(waves.data() + i);
-      chunk = chunk.cos();
+    Temporary<float> angles(scratch, round_up(count, row_padding<float>), inputs.cols());
+    copy_columns(inputs, narrow, scratch);
+    angles_.apply(narrow, angles.topRows(count), scratch);
+    if (keeps_inputs_) {
+      copy_columns(inputs, outputs.topRows(input_size()), scratch);
     }
-    outputs.bottomRows(count) = waves.topRows(count).cast<double>() * amplitude_;
+    for (Index column = 0; column < inputs.cols(); ++column) {
+      call(kernels::cosine_waves, scratch, column_of(angles, column), count, amplitude_,
+           column_of(outputs, column).last(count));
+    }
   }
 
   static void fields(auto& self, auto& archive) {

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include "predstate/core/concepts.hpp"
+#include "predstate/core/error.hpp"
 #include "predstate/detail/copy.hpp"
-#include "predstate/detail/scratch.hpp"
-#include "predstate/train/problem.hpp"
 
 namespace predstate {
 
@@ -16,12 +16,16 @@ class Identity {
   Identity() = default;
   explicit Identity(Index size) : size_(size) {}
 
-  [[nodiscard]] static Identity fit(const Problem& problem) { return Identity(problem.input_size()); }
+  /// A template, so that a program that only runs a model needs no definition of `Problem`.
+  template <std::same_as<Problem> Given = Problem>
+  [[nodiscard]] static Identity fit(const Given& problem) {
+    return Identity(problem.input_size());
+  }
 
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_; }
-  static void apply(Input inputs, Output outputs, Scratch& /*scratch*/) {
-    detail::copy_columns(inputs, outputs);
+  static void apply(Input inputs, Output outputs, Scratch& scratch) {
+    detail::copy_columns(inputs, outputs, scratch);
   }
 
   static void fields(auto& self, auto& archive) { archive(self.size_); }

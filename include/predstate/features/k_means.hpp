@@ -7,7 +7,7 @@
 #include "predstate/core/random.hpp"
 #include "predstate/detail/copy.hpp"
 #include "predstate/detail/deferred.hpp"
-#include "predstate/features/distances.hpp"
+#include "predstate/features/centres.hpp"
 #include "predstate/train/problem.hpp"
 
 namespace predstate::detail {

@@ -7,9 +7,20 @@
 
 #include "predstate/core/error.hpp"
 #include "predstate/core/limits.hpp"
-#include "predstate/detail/scratch.hpp"
+#include "predstate/detail/kernel.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+PREDSTATE_KERNEL(select_rows, (const real* inputs, const integer* rows, integer count, real* outputs))
+({
+  for (integer i = 0; i < count; ++i) {
+    outputs[i] = inputs[rows[i]];
+  }
+});
+
+}  // namespace kernels
 
 /// Some of the inputs' rows.
 class SelectedRows {
@@ -25,11 +36,10 @@ class SelectedRows {
   [[nodiscard]] Index output_size() const { return std::ssize(rows_); }
   [[nodiscard]] const std::vector<Index>& rows() const { return rows_; }
 
-  void apply(Input inputs, Output outputs, Scratch& /*scratch*/) const {
+  void apply(Input inputs, Output outputs, Scratch& scratch) const {
     for (Index column = 0; column < inputs.cols(); ++column) {
-      for (Index i = 0; i < output_size(); ++i) {
-        outputs(i, column) = inputs(rows_[i], column);
-      }
+      call(kernels::select_rows, scratch, column_of(inputs, column), rows_, output_size(),
+           column_of(outputs, column));
     }
   }
 

@@ -6,39 +6,9 @@
 #include <vector>
 
 #include "predstate/learners/probabilities.hpp"
-#include "predstate/run/affine.hpp"
+#include "predstate/run/layers.hpp"
 
 namespace predstate {
-
-namespace detail {
-
-/// A layer of a network. Hidden layers have a multiple of `unit_block` units.
-using Layer = AffineOf<float>;
-inline constexpr Index unit_block = row_padding<float>;
-
-/// One block of units, which Eigen keeps in vector registers.
-using Units = Eigen::Array<float, unit_block, 1>;
-
-EIGEN_ALWAYS_INLINE Units load_units(const float* from) { return Units::Map(from); }
-EIGEN_ALWAYS_INLINE void store_units(float* to, const Units& units) { Units::Map(to) = units; }
-EIGEN_ALWAYS_INLINE Units logistic(const Units& x) { return 0.5F + 0.5F * Units(0.5F * x).tanh(); }
-
-/// GELU in its logistic form is x * logistic(steepness * x).
-inline constexpr float gelu_steepness = 1.702F;
-
-/// Applies GELU in place. If `slopes` is given, it gets the derivatives, in the same layout.
-[[gnu::flatten]] inline void activate(float* values, Index count, float* slopes = nullptr) {
-  for (Index i = 0; i < count; i += unit_block) {
-    const Units x = load_units(values + i);
-    const Units gate = logistic(gelu_steepness * x);
-    store_units(values + i, x * gate);
-    if (slopes != nullptr) {
-      store_units(slopes + i, gate + gelu_steepness * x * gate * (1 - gate));
-    }
-  }
-}
-
-}  // namespace detail
 
 /// Layers with GELU between them, in single precision, and a softmax on any tag groups.
 class Perceptron {
@@ -46,44 +16,61 @@ class Perceptron {
   static constexpr std::string_view saved_name = "perceptron";
 
   Perceptron() = default;
-  Perceptron(std::vector<detail::Layer> layers, Probabilities link)
+  Perceptron(std::vector<detail::Dense> layers, Probabilities link)
       : layers_(std::move(layers)), link_(link) {
     validate();
   }
 
   [[nodiscard]] Index input_size() const { return layers_.front().input_size(); }
   [[nodiscard]] Index output_size() const { return layers_.back().output_size(); }
-  [[nodiscard]] const std::vector<detail::Layer>& layers() const { return layers_; }
-  std::vector<detail::Layer>& layers() { return layers_; }
+  [[nodiscard]] const std::vector<detail::Dense>& layers() const { return layers_; }
+  std::vector<detail::Dense>& layers() { return layers_; }
   [[nodiscard]] const Probabilities& link() const { return link_; }
 
-  void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
-    constexpr Index block = 32;
-    Index widest = 0;
-    for (const detail::Layer& layer : layers_) {
-      widest = std::max(widest, layer.output_size());
+  /// The scores before the softmax: see layers.hpp.
+  template <class Context>
+  void forward(InputOf<float> inputs, OutputOf<float> scores, Context& context) const {
+    Index hidden_rows = 0;
+    for (std::size_t i = 1; i < layers_.size(); ++i) {
+      hidden_rows += layers_[i].input_size();
     }
-    Temporary<float> buffers(
-        scratch, detail::round_up(widest, detail::unit_block) * std::min(block, inputs.cols()), 2);
+    auto hidden = context.buffer(hidden_rows, inputs.cols());
+    Index row = 0;
+    const auto run = [&](const detail::Dense& layer, InputOf<float> given) {
+      if (&layer == &layers_.back()) {
+        detail::dense(layer, given, scores, context);
+        return;
+      }
+      const OutputOf<float> units = hidden.middleRows(row, layer.output_size());
+      detail::dense(layer, given, units, context);
+      detail::gelu(units, context);
+      row += layer.output_size();
+    };
+    run(layers_.front(), inputs);
+    for (std::size_t i = 1; i < layers_.size(); ++i) {
+      run(layers_[i], hidden.middleRows(row - layers_[i].input_size(), layers_[i].input_size()));
+    }
+  }
+
+  template <class = void>
+  void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
+    // The hidden units of this many columns stay in the first cache.
+    constexpr Index block = 32;
+    detail::Inference context(scratch);
     for (Index first = 0; first < inputs.cols(); first += block) {
       const Index count = std::min(block, inputs.cols() - first);
-      const auto result = [&](Index i) {
-        return Eigen::MatrixXf::Map(buffers.col(i % 2).data(), layers_[i].output_size(), count);
-      };
-      layers_.front().apply(inputs.middleCols(first, count), result(0));
-      for (Index i = 1; i < std::ssize(layers_); ++i) {
-        detail::activate(result(i - 1).data(), result(i - 1).size());
-        layers_[i].apply(result(i - 1), result(i));
-      }
-      outputs.middleCols(first, count) = result(std::ssize(layers_) - 1).cast<double>();
+      Temporary<float> scores(scratch, output_size(), count);
+      forward(inputs.middleCols(first, count), scores, context);
+      detail::copy_columns(scores, outputs.middleCols(first, count), scratch);
       link_.apply_in_place(outputs.middleCols(first, count), scratch);
     }
   }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
     Temporary<float> narrow(scratch, inputs.rows(), inputs.cols());
-    narrow = inputs.cast<float>();
-    apply(Eigen::Ref<const Eigen::MatrixXf>(narrow), outputs, scratch);
+    detail::copy_columns(inputs, narrow, scratch);
+    apply(Eigen::Ref<const detail::Floats>(narrow), outputs, scratch);
   }
 
   static void fields(auto& self, auto& archive) { archive(self.layers_, self.link_); }
@@ -98,7 +85,7 @@ class Perceptron {
   }
 
  private:
-  std::vector<detail::Layer> layers_;
+  std::vector<detail::Dense> layers_;
   Probabilities link_;
 };
 

@@ -4,59 +4,60 @@
 #include <string_view>
 
 #include "predstate/core/error.hpp"
+#include "predstate/detail/copy.hpp"
 #include "predstate/detail/product.hpp"
-#include "predstate/detail/scratch.hpp"
+#include "predstate/detail/vector_kernels.hpp"
 
 namespace predstate {
 
 namespace detail {
 
-/// Exponentiates a multiple of `row_padding<float>` values. Every value takes the vector path, so its result
-/// does not depend on its place. Results stay clear of subnormal numbers, which are slow.
-inline void exponentiate(float* values, Index count) {
-  for (Index i = 0; i < count; i += row_padding<float>) {
-    auto chunk = Eigen::Array<float, row_padding<float>, 1>::Map(values + i);
-    chunk = chunk.max(-40.0F).exp();
+namespace kernels {
+
+/// All groups of all columns are exponentiated at once, in `powers`, which is padded to whole blocks.
+PREDSTATE_FUNCTION(void, softmax, (exponentiate),
+                   (other * scores, integer stride, integer columns, integer classes, integer groups,
+                    narrow* powers))
+({
+  narrow* power = powers;
+  for (integer column = 0; column < columns; ++column) {
+    for (integer group = 0; group < groups; ++group, power += classes) {
+      const other* score = scores + column * stride + group * classes;
+      other top = score[0];
+      for (integer i = 1; i < classes; ++i) {
+        top = larger(top, score[i]);
+      }
+      for (integer i = 0; i < classes; ++i) {
+        power[i] = (narrow)(score[i] - top);
+      }
+    }
   }
-}
+  exponentiate(powers, columns * groups * classes);
+  power = powers;
+  for (integer column = 0; column < columns; ++column) {
+    for (integer group = 0; group < groups; ++group, power += classes) {
+      other* score = scores + column * stride + group * classes;
+      other total = 0;
+      for (integer i = 0; i < classes; ++i) {
+        total += power[i];
+      }
+      const other share = 1 / total;
+      for (integer i = 0; i < classes; ++i) {
+        score[i] = power[i] * share;
+      }
+    }
+  }
+});
+
+}  // namespace kernels
 
 /// Replaces each of the leading groups of `classes` rows by its softmax.
 template <class Scores>
 void softmax_groups(Scores&& scores, Index classes, Index groups, Scratch& scratch) {
-  const Index size = classes * groups * scores.cols();
-  if (size == 0) {
-    return;
+  if (const Index size = classes * groups * scores.cols(); size > 0) {
+    Temporary<float> powers(scratch, round_up(size, row_padding<float>), 1);
+    call(kernels::softmax, scratch, scores, scores.colStride(), scores.cols(), classes, groups, powers);
   }
-  Temporary<float> powers(scratch, round_up(size, row_padding<float>), 1);
-  std::fill(powers.data() + size, powers.data() + powers.size(), 0.0F);
-  const auto for_each_group = [&](const auto& visit) {
-    float* power = powers.data();
-    for (Index column = 0; column < scores.cols(); ++column) {
-      for (Index group = 0; group < groups; ++group, power += classes) {
-        visit(&scores(group * classes, column), power);
-      }
-    }
-  };
-  for_each_group([&](const auto* score, float* power) {
-    auto top = score[0];
-    for (Index i = 1; i < classes; ++i) {
-      top = std::max(top, score[i]);
-    }
-    for (Index i = 0; i < classes; ++i) {
-      power[i] = static_cast<float>(score[i] - top);
-    }
-  });
-  exponentiate(powers.data(), powers.size());
-  for_each_group([&]<class Scalar>(Scalar* score, const float* power) {
-    Scalar total = 0;
-    for (Index i = 0; i < classes; ++i) {
-      total += power[i];
-    }
-    const Scalar share = 1 / total;
-    for (Index i = 0; i < classes; ++i) {
-      score[i] = power[i] * share;
-    }
-  });
 }
 
 }  // namespace detail
@@ -77,11 +78,13 @@ class Probabilities {
   [[nodiscard]] Index classes() const { return classes_; }
   [[nodiscard]] Index groups() const { return groups_; }
 
+  template <class = void>
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
-    outputs = inputs;
+    detail::copy_columns(inputs, outputs, scratch);
     apply_in_place(outputs, scratch);
   }
 
+  template <class = void>
   void apply_in_place(Output scores, Scratch& scratch) const {
     detail::softmax_groups(scores, classes_, groups_, scratch);
   }

@@ -11,6 +11,21 @@
 
 namespace predstate::detail {
 
+namespace kernels {
+
+PREDSTATE_KERNEL(keep_within, (const number* low, const number* high, integer count, number* values))
+({
+  integer i = 0;
+  for (; i + block_size <= count; i += block_size) {
+    store(values + i, smaller(larger(load(values + i), load(low + i)), load(high + i)));
+  }
+  for (; i < count; ++i) {
+    values[i] = smaller(larger(values[i], low[i]), high[i]);
+  }
+});
+
+}  // namespace kernels
+
 /// A predictive state inference machine: next state = F(state, observation), Eq. 6 of the paper.
 template <Transform Predictor>
 class PredictiveFilter {
@@ -30,9 +45,9 @@ class PredictiveFilter {
   [[nodiscard]] Index state_size() const { return start_.output_size(); }
   [[nodiscard]] const std::vector<Predictor>& steps() const { return steps_; }
 
-  void start(Input first, Output states, Scratch& /*scratch*/) const {
-    start_.apply(first, states);
-    bound(states);
+  void start(Input first, Output states, Scratch& scratch) const {
+    start_.apply(first, states, scratch);
+    bound(states, scratch);
   }
 
   void step(Index t, Input states, Input observations, Output next, Scratch& scratch) const {
@@ -45,11 +60,11 @@ class PredictiveFilter {
                       next, scratch);
     } else {
       Temporary both(scratch, rows, states.cols());
-      copy_columns(states, both.topRows(state_size()));
-      copy_columns(observations, both.bottomRows(input_size()));
+      copy_columns(states, both.topRows(state_size()), scratch);
+      copy_columns(observations, both.bottomRows(input_size()), scratch);
       predictor.apply(both, next, scratch);
     }
-    bound(next);
+    bound(next, scratch);
   }
 
   static void fields(auto& self, auto& archive) { archive(self.start_, self.steps_, self.bounds_); }
@@ -65,9 +80,10 @@ class PredictiveFilter {
   }
 
  private:
-  void bound(Output& states) const {
+  void bound(Output& states, const Scratch& scratch) const {
     for (Index lane = 0; bounds_.size() > 0 && lane < states.cols(); ++lane) {
-      states.col(lane) = states.col(lane).cwiseMax(bounds_.col(0)).cwiseMin(bounds_.col(1));
+      call(kernels::keep_within, scratch, column_of(bounds_, 0), column_of(bounds_, 1), state_size(),
+           column_of(states, lane));
     }
   }
 

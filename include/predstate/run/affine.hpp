@@ -62,6 +62,10 @@ class AffineOf {
   [[nodiscard]] const MatrixOf<Scalar>& parameters() const { return parameters_; }
   MatrixOf<Scalar>& parameters() { return parameters_; }
 
+  [[nodiscard]] Unpadded<Scalar> unpadded() const {
+    return {parameters_.data(), outputs_, parameters_.cols(), parameters_.rows()};
+  }
+
   /// Both arguments are matrices, maps or blocks.
   template <class Inputs, class Outputs>
   void apply(const Inputs& inputs, Outputs&& outputs) const {
@@ -78,9 +82,8 @@ class AffineOf {
   EIGEN_ALWAYS_INLINE void apply(const Inputs& inputs, Outputs&& outputs, Scratch& scratch) const {
     for (Index column = 0; scratch.recorder() != nullptr && column < inputs.cols(); ++column)
       [[unlikely]] {
-        note(kernels::affine, scratch,
-             Unpadded<Scalar>{parameters_.data(), outputs_, parameters_.cols(), parameters_.rows()}, outputs_,
-             input_size(), column_of(inputs, column), column_of(outputs, column));
+        note(kernels::affine, scratch, unpadded(), outputs_, input_size(), column_of(inputs, column),
+             column_of(outputs, column));
       }
     apply(inputs, outputs);
   }
@@ -90,10 +93,10 @@ class AffineOf {
   }
 
   /// From the weights with the bias as a last column.
-  static AffineOf from_parameters(const MatrixOf<Scalar>& unpadded) {
-    require(unpadded.cols() >= 1, "an affine map has the wrong shape");
-    AffineOf affine(unpadded.rows(), unpadded.cols() - 1);
-    affine.parameters_.topRows(unpadded.rows()) = unpadded;
+  static AffineOf from_parameters(const MatrixOf<Scalar>& values) {
+    require(values.cols() >= 1, "an affine map has the wrong shape");
+    AffineOf affine(values.rows(), values.cols() - 1);
+    affine.parameters_.topRows(values.rows()) = values;
     return affine;
   }
 
@@ -102,9 +105,9 @@ class AffineOf {
     archive(MatrixOf<Scalar>(self.parameters_.topRows(self.outputs_)));
   }
   static void fields(AffineOf& self, auto& archive) {
-    MatrixOf<Scalar> unpadded;
-    archive(unpadded);
-    self = from_parameters(unpadded);
+    MatrixOf<Scalar> values;
+    archive(values);
+    self = from_parameters(values);
   }
 
  private:

@@ -35,6 +35,11 @@ struct MessagePassing {
     return tape.middleRows(forward.state_size(), forward.input_size());
   }
 
+  template <class Tape>
+  auto backward_inputs(Tape& tape) const {
+    return tape.middleRows(causal_rows() - backward.input_size(), backward.input_size());
+  }
+
   void pass_forward(const Run& run, OutputOf<Scalar> tape) const {
     roll_out(forward, {run.packing, Direction::forward, timing, run.forward}, observations(tape),
              tape.topRows(forward.state_size()), run.scratch);
@@ -74,8 +79,7 @@ struct MessagePassing {
                         states.col(lane));
       }
     };
-    roll_out(backward, {run.packing, Direction::backward, timing, run.backward},
-             tape.middleRows(causal_rows() - backward.input_size(), backward.input_size()),
+    roll_out(backward, {run.packing, Direction::backward, timing, run.backward}, backward_inputs(tape),
              tape.bottomRows(backward.state_size()), scratch, start);
   }
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 
 #include "predstate/core/concepts.hpp"
@@ -62,11 +61,11 @@ void run_steps(const FilterCalls<Scalar>& filter, const Sweep& sweep, InputOf<Sc
     const Index active = packing.active(t);
     const Read read = contiguous ? all_inputs.from(column(0, t)) : Read{gathered.data(), rows};
     for (Index lane = 0; !contiguous && lane < active; ++lane) {
-      copy_values(all_inputs.from(column(lane, t)).data, rows, gathered.data() + lane * rows);
+      copy_values(all_inputs.from(column(lane, t)).data, rows, gathered.data() + lane * rows, scratch);
     }
     const Eigen::Ref<const MatrixOf<Scalar>> observations(read.view(rows, active));
     if (t == 0 && sweep.carry.steps > 0) {
-      std::copy_n(sweep.carry.state, size, now.data);
+      copy_values(sweep.carry.state, size, now.data, scratch);
     } else if (t == 0) {
       OutputOf<Scalar> states = now.view(size, active);
       filter.start(observations, states);
@@ -77,12 +76,12 @@ void run_steps(const FilterCalls<Scalar>& filter, const Sweep& sweep, InputOf<Sc
     const Written shown = delay == 0 ? now : next;
     const bool is_in_place = shown.data == all_messages.from(column(0, t)).data;
     for (Index lane = 0; !is_in_place && lane < active; ++lane) {
-      copy_values<Scalar>(shown.from(lane).data, size, all_messages.from(column(lane, t)).data);
+      copy_values(shown.from(lane).data, size, all_messages.from(column(lane, t)).data, scratch);
     }
     now = next;
   }
   if (sweep.carry.state != nullptr) {
-    std::copy_n(now.data, size, sweep.carry.state);
+    copy_values(now.data, size, sweep.carry.state, scratch);
   }
 }
 

@@ -1,10 +1,28 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
+#include "predstate/detail/copy.hpp"
 #include "predstate/run/affine.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// The plain counterpart of `multiply`, for one column.
+PREDSTATE_KERNEL(mix_slices,
+                 (const number* slices, integer rows, integer count, const number* shares, number* mixed))
+({
+  for (integer i = 0; i < rows; ++i) {
+    mixed[i] = 0;
+    for (integer j = 0; j < count; ++j) {
+      mixed[i] += slices[j * rows + i] * shares[j];
+    }
+  }
+});
+
+}  // namespace kernels
 
 /// output(o) = sum over i and j of weight(o, i, j) * left(i) * right(j): all that a spectral tagger computes.
 template <class Scalar>
@@ -30,7 +48,7 @@ class BilinearMap {
   void for_each(InputOf<Scalar> left, InputOf<Scalar> right, Scratch& scratch, const Visit& visit) const {
     const Index rows = slices_.output_size();
     const Index block = std::min<Index>(left.cols(), 16);
-    // The second product reads whole packets, so up to one beyond the last slice.
+    // The second product is faster if it may read whole packets, up to one beyond the last slice.
     Temporary<Scalar> partial(scratch, rows + row_padding<Scalar>, block);
     Temporary<Scalar> outputs(scratch, outputs_, 1);
     for (Index column = 0; column < block; ++column) {
@@ -38,10 +56,14 @@ class BilinearMap {
     }
     for (Index first = 0; first < left.cols(); first += block) {
       const Index count = std::min(block, left.cols() - first);
-      slices_.apply(left.middleCols(first, count), partial.topLeftCorner(rows, count));
+      slices_.apply(left.middleCols(first, count), partial.topLeftCorner(rows, count), scratch);
       for (Index i = 0; i < count; ++i) {
-        multiply(MatrixOf<Scalar>::Map(&partial(0, i), outputs_, right_), right.col(first + i), outputs);
-        visit(first + i, outputs.col(0));
+        const std::span<Scalar> slices = column_of(partial, i).first(rows);
+        note(kernels::mix_slices, scratch, slices, outputs_, right_, column_of(right, first + i), outputs);
+        multiply(
+            Strided<Scalar>{slices.data(), outputs_}.view(round_up(outputs_, row_padding<Scalar>), right_),
+            right.col(first + i), outputs);
+        visit(first + i, column_of(outputs, 0));
       }
     }
   }

@@ -4,16 +4,28 @@
 #include <string_view>
 
 #include "predstate/core/concepts.hpp"
+#include "predstate/detail/copy.hpp"
 #include "predstate/run/affine.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// No observation rules a tag out by itself.
+PREDSTATE_KERNEL(floor_scales, (const real* estimates, integer count, number* scales))
+({
+  const real least_scale = 0.01;
+  for (integer i = 0; i < count; ++i) {
+    scales[i] = (number)larger(estimates[i], least_scale);
+  }
+});
+
+}  // namespace kernels
 
 /// From a step's inputs to the coefficients of its operators; see `Terms`.
 template <Transform Features, class Scalar>
 struct OperatorCoefficients {
   static constexpr std::string_view saved_name = "operator coefficients";
-  /// No observation rules a tag out by itself.
-  static constexpr double least_scale = 0.01;
 
   Features features;
   /// From the features to an estimate of each tag's probability. It has no outputs if there are no scales.
@@ -30,10 +42,12 @@ struct OperatorCoefficients {
       Temporary mapped(scratch, features.output_size(), count);
       Temporary estimates(scratch, scales.output_size(), count);
       features.apply(inputs.middleCols(first, count), mapped, scratch);
-      scales.apply(mapped, estimates);
-      outputs.block(0, first, estimates.rows(), count) =
-          estimates.cwiseMax(least_scale).template cast<Scalar>();
-      outputs.block(estimates.rows(), first, kept(), count) = mapped.topRows(kept()).template cast<Scalar>();
+      scales.apply(mapped, estimates, scratch);
+      for (Index i = 0; i < count; ++i) {
+        call(kernels::floor_scales, scratch, column_of(estimates, i), estimates.rows(),
+             column_of(outputs, first + i).first(estimates.rows()));
+      }
+      copy_columns(mapped.topRows(kept()), outputs.block(estimates.rows(), first, kept(), count), scratch);
     }
   }
 

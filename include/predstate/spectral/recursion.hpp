@@ -1,11 +1,48 @@
 #pragma once
 
-#include <cmath>
+#include <span>
 #include <string_view>
 
+#include "predstate/detail/vector_kernels.hpp"
 #include "predstate/spectral/bilinear_map.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// Moves a state towards the mean state of the same total weight, and returns that weight.
+PREDSTATE_FUNCTION(number, forget_state, (dot_product),
+                   (const number* mean, const number* opposite, integer size, number memory, number* state))
+({
+  const number weight = dot_product(state, opposite, size);
+  if (memory != 1) {
+    const number pull = (1 - memory) * weight;
+    integer i = 0;
+    for (; i + block_size <= size; i += block_size) {
+      store(state + i, memory * load(state + i) + pull * load(mean + i));
+    }
+    for (; i < size; ++i) {
+      state[i] = memory * state[i] + pull * mean[i];
+    }
+  }
+  return weight;
+});
+
+/// `state` is used up.
+PREDSTATE_FUNCTION(void, normalise_state, (forget_state, dot_product, scale_into),
+                   (const number* mean, const number* opposite, integer size, number memory, bool restarts,
+                    number* state, number* next))
+({
+  const number weight = forget_state(mean, opposite, size, memory, state);
+  const number length = (number)sqrt(dot_product(state, state, size));
+  if ((weight > 0 || !restarts) && isnormal(length)) {
+    scale_into(state, size, 1 / length, next);
+  } else {
+    scale_into(mean, size, (number)1, next);
+  }
+});
+
+}  // namespace kernels
 
 /// The forward or the backward recursion of a weighted automaton, summed over the tags. It reads each
 /// step's operator coefficients. States are kept at unit length, since only their direction matters.
@@ -28,31 +65,22 @@ struct Recursion {
   [[nodiscard]] Index input_size() const { return operators.right_size(); }
   [[nodiscard]] Index state_size() const { return first.size(); }
 
-  void start(InputOf<Scalar> /*coefficients*/, OutputOf<Scalar> states, Scratch& /*scratch*/) const {
-    states.colwise() = first;
+  void start(InputOf<Scalar> /*coefficients*/, OutputOf<Scalar> states, Scratch& scratch) const {
+    for (Index lane = 0; lane < states.cols(); ++lane) {
+      copy_values(first.data(), state_size(), column_of(states, lane).data(), scratch);
+    }
   }
 
   void step(Index /*t*/, InputOf<Scalar> states, InputOf<Scalar> coefficients, OutputOf<Scalar> next,
             Scratch& scratch) const {
-    operators.for_each(states, coefficients, scratch, [&](Index lane, auto state) {
-      const Scalar weight = forget(state);
-      const Scalar length = state.norm();
-      if ((weight > 0 || !restarts) && std::isnormal(length)) {
-        next.col(lane) = state * (1 / length);
-      } else {
-        next.col(lane) = mean;
-      }
+    operators.for_each(states, coefficients, scratch, [&](Index lane, std::span<Scalar> state) {
+      call(kernels::normalise_state, scratch, mean, opposite, state_size(), memory, restarts, state,
+           column_of(next, lane));
     });
   }
 
-  /// Moves a state towards the mean state of the same total weight, and returns that weight.
-  template <class Values>
-  Scalar forget(Values& state) const {
-    const Scalar weight = state.dot(opposite);
-    if (memory != 1) {
-      state = memory * state + ((1 - memory) * weight) * mean;
-    }
-    return weight;
+  void forget(State& state) const {
+    kernels::forget_state(mean.data(), opposite.data(), state_size(), memory, state.data());
   }
 
   static void fields(auto& self, auto& archive) {

@@ -1,13 +1,54 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
+#include <span>
 #include <string_view>
 
 #include "predstate/core/limits.hpp"
+#include "predstate/detail/vector_kernels.hpp"
 #include "predstate/spectral/bilinear_map.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// The sum of a tag's entries among `values`, which has one for each term, times their coefficients. See
+/// `Terms` for the order.
+PREDSTATE_FUNCTION(number, combine_terms, (dot_product),
+                   (integer tag, integer scales, integer features, const number* values,
+                    const number* coefficients))
+({
+  const number own = scales > 0 ? values[tag] * coefficients[tag] : 0;
+  return own + dot_product(values + scales + tag * features, coefficients + scales, features);
+});
+
+PREDSTATE_FUNCTION(void, score_tags, (combine_terms),
+                   (integer tags, integer scales, integer features, const number* values,
+                    const number* coefficients, real* scores))
+({
+  for (integer tag = 0; tag < tags; ++tag) {
+    scores[tag] = combine_terms(tag, scales, features, values, coefficients);
+  }
+});
+
+/// Spectral scores may have either sign. They take that of their sum, and what is then negative counts as 0.
+PREDSTATE_KERNEL(normalise_scores, (real * scores, integer count))
+({
+  real sum = 0;
+  for (integer tag = 0; tag < count; ++tag) {
+    sum += scores[tag];
+  }
+  real total = 0;
+  for (integer tag = 0; tag < count; ++tag) {
+    scores[tag] = larger(sum < 0 ? -scores[tag] : scores[tag], (real)0);
+    total += scores[tag];
+  }
+  const real share = 1 / total;
+  for (integer tag = 0; tag < count; ++tag) {
+    scores[tag] = isnormal(total) ? scores[tag] * share : 1 / (real)count;
+  }
+});
+
+}  // namespace kernels
 
 /// How an operator A(x, tag) is put together. A step's coefficients are a scale for each tag, if `scaled`,
 /// and then `features` numbers that all tags share. Each tag has an operator, a "term", for its own scale
@@ -22,13 +63,6 @@ struct Terms {
   [[nodiscard]] Index count() const { return scales() + tags * features; }
   [[nodiscard]] Index first_feature(Index tag) const { return scales() + tag * features; }
 
-  /// The sum of a tag's entries among `values`, which has one for each term, times their coefficients.
-  template <class Values, class Coefficients>
-  [[nodiscard]] auto combine(Index tag, const Values& values, const Coefficients& given) const {
-    const auto own = scaled ? values(tag) * given(tag) : 0;
-    return features == 0 ? own : own + values.segment(first_feature(tag), features).dot(given.tail(features));
-  }
-
   static void fields(auto& self, auto& archive) { archive(self.tags, self.scaled, self.features); }
 
   void validate() const {
@@ -37,21 +71,7 @@ struct Terms {
   }
 };
 
-/// Spectral scores may have either sign. They take that of their sum, and what is then negative counts as 0.
-inline void scores_to_probabilities(double* scores, Index count) {
-  double sum = 0;
-  for (Index tag = 0; tag < count; ++tag) {
-    sum += scores[tag];
-  }
-  double total = 0;
-  for (Index tag = 0; tag < count; ++tag) {
-    total += scores[tag] = std::max(sum < 0 ? -scores[tag] : scores[tag], 0.0);
-  }
-  const double share = 1 / total;
-  for (Index tag = 0; tag < count; ++tag) {
-    scores[tag] = std::isnormal(total) ? scores[tag] * share : 1 / static_cast<double>(count);
-  }
-}
+inline void scores_to_probabilities(double* scores, Index count) { kernels::normalise_scores(scores, count); }
 
 /// Each tag's marginal at a step, alpha A(x, tag) beta, from the column [alpha; coefficients; beta].
 template <class Scalar>
@@ -67,12 +87,12 @@ struct MarginalScores {
   [[nodiscard]] Index output_size() const { return terms.tags; }
 
   void apply(InputOf<Scalar> tape, Output outputs, Scratch& scratch) const {
-    operators.for_each(tape.topRows(states()), tape.bottomRows(states()), scratch, [&](Index t, auto values) {
-      for (Index tag = 0; tag < terms.tags; ++tag) {
-        outputs(tag, t) = terms.combine(tag, values, tape.col(t).segment(states(), terms.coefficients()));
-      }
-      scores_to_probabilities(&outputs(0, t), terms.tags);
-    });
+    operators.for_each(
+        tape.topRows(states()), tape.bottomRows(states()), scratch, [&](Index t, std::span<Scalar> values) {
+          call(kernels::score_tags, scratch, terms.tags, terms.scales(), terms.features, values,
+               column_of(tape, t).subspan(states(), terms.coefficients()), column_of(outputs, t));
+          call(kernels::normalise_scores, scratch, column_of(outputs, t), terms.tags);
+        });
   }
 
   static void fields(auto& self, auto& archive) { archive(self.terms, self.operators); }
@@ -95,9 +115,9 @@ struct CausalScores {
 
   void apply(InputOf<Scalar> tape, Output outputs, Scratch& scratch) const {
     operators.for_each(tape.topRows(operators.left_size()), tape.bottomRows(operators.right_size()), scratch,
-                       [&](Index t, auto scores) {
-                         outputs.col(t) = scores.template cast<double>();
-                         scores_to_probabilities(&outputs(0, t), output_size());
+                       [&](Index t, std::span<Scalar> scores) {
+                         copy_values(scores.data(), output_size(), column_of(outputs, t).data(), scratch);
+                         call(kernels::normalise_scores, scratch, column_of(outputs, t), output_size());
                        });
   }
 

@@ -105,7 +105,9 @@ class SpectralTagger : public SpectralSmoother<Features, Number> {
     for (Index own = std::max<Index>(tag, 0); own < (tag == any_tag ? terms.tags : tag + 1); ++own) {
       for (Index to = 0; to < state.size(); ++to) {
         for (Index from = 0; from < state.size(); ++from) {
-          next(to) += state(from) * terms.combine(own, operators.slice(to).col(from), coefficients.col(0));
+          next(to) +=
+              state(from) * kernels::combine_terms(own, terms.scales(), terms.features,
+                                                   operators.slice(to).col(from).data(), coefficients.data());
         }
       }
     }

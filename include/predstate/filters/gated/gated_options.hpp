@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "predstate/learners/descent.hpp"
+#include "predstate/train/schedule.hpp"
 
 namespace predstate {
 

@@ -1,13 +1,27 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <string_view>
 
 #include "predstate/filters/gated/gated_filter.hpp"
+#include "predstate/learners/perceptron.hpp"
 #include "predstate/run/smoother.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+/// The identity up to the knee, and from there towards three times as far.
+PREDSTATE_KERNEL(tame_inputs, (const real* inputs, integer count, real knee, narrow* tamed))
+({
+  for (integer i = 0; i < count; ++i) {
+    const real size = fabs(inputs[i]);
+    tamed[i] =
+        (narrow)(size <= knee ? inputs[i] : copysign(knee * (3 - 4 * knee / (size + knee)), inputs[i]));
+  }
+});
+
+}  // namespace kernels
 
 /// What gated filters read at each step: an optional layer of GELU units, then optionally the inputs
 /// themselves. Large inputs are first pulled in, since networks have nothing to say about them.
@@ -15,7 +29,7 @@ struct GatedFront {
   static constexpr std::string_view saved_name = "gated front";
 
   /// May have no units.
-  Layer encoder;
+  Dense encoder;
   bool keeps_inputs = true;
   double knee = 4;
 
@@ -24,35 +38,41 @@ struct GatedFront {
     return encoder.output_size() + (keeps_inputs ? input_size() : 0);
   }
 
-  /// The identity up to the knee, and from there towards three times as far.
-  void tame(Input inputs, OutputOf<float> tamed) const {
+  template <class = void>
+  void tame(Input inputs, OutputOf<float> tamed, const Scratch& scratch) const {
     for (Index column = 0; column < inputs.cols(); ++column) {
-      for (Index row = 0; row < inputs.rows(); ++row) {
-        const double value = inputs(row, column);
-        const double size = std::abs(value);
-        tamed(row, column) = static_cast<float>(
-            size <= knee ? value : std::copysign(knee * (3 - 4 * knee / (size + knee)), value));
-      }
+      call(kernels::tame_inputs, scratch, column_of(inputs, column), inputs.rows(), knee,
+           column_of(tamed, column));
     }
   }
 
-  void apply(Input inputs, OutputOf<float> outputs, Scratch& scratch) const {
-    constexpr Index block = 64;
+  /// From tamed inputs: see layers.hpp.
+  template <class Context>
+  void forward(InputOf<float> tamed, OutputOf<float> outputs, Context& context) const {
     const Index units = encoder.output_size();
-    if (units == 0) {
-      tame(inputs, outputs);
+    if (units > 0) {
+      dense(encoder, tamed, outputs.topRows(units), context);
+      gelu(outputs.topRows(units), context);
+    }
+    if (keeps_inputs) {
+      copy_columns(tamed, outputs.bottomRows(input_size()), context.scratch());
+    }
+  }
+
+  template <class = void>
+  void apply(Input inputs, OutputOf<float> outputs, Scratch& scratch) const {
+    if (encoder.output_size() == 0) {
+      tame(inputs, outputs, scratch);
       return;
     }
+    // The tamed inputs of this many columns stay in the cache.
+    constexpr Index block = 64;
+    Inference context(scratch);
     for (Index first = 0; first < inputs.cols(); first += block) {
       const Index count = std::min(block, inputs.cols() - first);
       Temporary<float> tamed(scratch, inputs.rows(), count);
-      tame(inputs.middleCols(first, count), tamed);
-      encoder.apply(tamed, outputs.block(0, first, units, count));
-      for (Index column = first; column < first + count; ++column) {
-        activate(&outputs(0, column), units);
-      }
-      copy_columns(tamed.topRows(output_size() - units),
-                   outputs.block(units, first, output_size() - units, count));
+      tame(inputs.middleCols(first, count), tamed, scratch);
+      forward(tamed, outputs.middleCols(first, count), context);
     }
   }
 

@@ -5,18 +5,24 @@
 #include <numeric>
 #include <vector>
 
-#include "predstate/learners/backpropagation.hpp"
+#include "predstate/run/layers.hpp"
+#include "predstate/train/schedule.hpp"
 
 namespace predstate::detail {
 
+/// Keeps a divisor above zero, and well clear of subnormal numbers.
+inline constexpr float tiny_float = 1e-30F;
+
 /// `matrix` transposed, with padded rows.
-inline Floats padded_transpose(InputOf<float> matrix) {
-  Floats result = Floats::Zero(round_up(matrix.cols(), unit_block), matrix.rows());
+template <class Weights>
+Weights padded_transpose(InputOf<typename Weights::Scalar> matrix) {
+  Weights result = Weights::Zero(round_up(matrix.cols(), unit_block), matrix.rows());
   result.topRows(matrix.cols()) = matrix.transpose();
   return result;
 }
 
 /// The leading eigenvectors of a running average of g g^T, for one side of a weight matrix.
+template <class Weights = Floats>
 class Eigenbasis {
  public:
   /// A side that is too long is left as it is: rotating it would cost more than it gains.
@@ -29,8 +35,8 @@ class Eigenbasis {
 
   [[nodiscard]] bool rotates() const { return size_ > 0; }
   /// As columns and as rows, both with padded rows.
-  [[nodiscard]] const Floats& vectors() const { return vectors_; }
-  [[nodiscard]] const Floats& transposed() const { return transposed_; }
+  [[nodiscard]] const Weights& vectors() const { return vectors_; }
+  [[nodiscard]] const Weights& transposed() const { return transposed_; }
 
   /// `gradients` has padded rows, and one column for each g.
   void observe(InputOf<float> gradients, float decay) {
@@ -40,20 +46,21 @@ class Eigenbasis {
 
   /// One power step and Gram-Schmidt. Returns, for each new vector, the old one that it continues.
   std::vector<Index> refresh() {
-    Floats images(vectors_.rows(), size_);
+    Weights images(vectors_.rows(), size_);
     multiply(average_, vectors_.topRows(size_), images);
     const Eigen::VectorXf strengths = images.cwiseProduct(vectors_).colwise().sum();
     std::vector<Index> order(size_);
     std::iota(order.begin(), order.end(), 0);
     const float strongest = strengths.maxCoeff();
-    if (!(strongest > 1e-30F) || !strengths.allFinite()) {
+    if (!(strongest > tiny_float) || !strengths.allFinite()) {
       return order;
     }
     std::stable_sort(order.begin(), order.end(),
                      [&](Index a, Index b) { return strengths(a) > strengths(b); });
     // The shift keeps directions that no gradient has taken from being lost to rounding.
-    images = images / strongest + 1e-5F * vectors_;
-    Floats overlaps(vectors_.rows(), 1);
+    constexpr float shift = 1e-5F;
+    images = images / strongest + shift * vectors_;
+    Weights overlaps(vectors_.rows(), 1);
     for (Index i = 0; i < size_; ++i) {
       auto vector = vectors_.col(i);
       vector = images.col(order[i]);
@@ -62,7 +69,7 @@ class Eigenbasis {
         overlaps = -overlaps;
         multiply(vectors_.leftCols(i), overlaps.topRows(i), vector, Write::add);
       }
-      vector /= vector.norm() + 1e-30F;
+      vector /= vector.norm() + tiny_float;
       transposed_.row(i) = vector.head(size_).transpose();
     }
     return order;
@@ -70,52 +77,37 @@ class Eigenbasis {
 
  private:
   Index size_;
-  Floats average_;
-  Floats vectors_;
-  Floats transposed_;
+  Weights average_;
+  Weights vectors_;
+  Weights transposed_;
 };
-
-}  // namespace predstate::detail
-
-namespace predstate {
-
-/// A side of a weight matrix that is longer than `longest_side` is not rotated.
-struct SoapOptions {
-  float momentum = 0.9F;
-  float second_momentum = 0.98F;
-  float basis_decay = 0.95F;
-  Index refresh_interval = 10;
-  Index longest_side = 256;
-};
-
-}  // namespace predstate
-
-namespace predstate::detail {
 
 /// SOAP (Vyas et al., 2024) for one layer: Adam in the eigenbases of the gradient's row and column
 /// covariances. The bias is the weight of one more input.
+template <class Weights = Floats>
 class Soap {
  public:
-  Soap(const Layer& layer, const SoapOptions& options)
+  Soap(const Dense& layer, const SoapOptions& options)
       : options_(options),
         rows_(layer.output_size()),
         left_(rows_, options.longest_side),
         right_(layer.input_size() + 1, options.longest_side),
-        mean_(Floats::Zero(layer.parameters().rows(), layer.parameters().cols())),
+        mean_(Weights::Zero(layer.parameters().rows(), layer.parameters().cols())),
         squares_(mean_),
         rotated_(mean_),
         step_(mean_),
         work_(mean_) {}
 
-  void update(Layer& layer, const Floats& gradient, float rate, float weight_decay) {
+  void update(Dense& layer, const Weights& gradient, float rate, float weight_decay) {
     if (left_.rotates()) {
       left_.observe(gradient, options_.basis_decay);
     }
     if (right_.rotates()) {
-      right_.observe(padded_transpose(gradient.topRows(rows_)), options_.basis_decay);
+      right_.observe(padded_transpose<Weights>(gradient.topRows(rows_)), options_.basis_decay);
     }
     // The bases move fastest at first.
-    if (updates_ < 4 || updates_ % options_.refresh_interval == 0) {
+    constexpr Index early_updates = 4;
+    if (updates_ < early_updates || updates_ % options_.refresh_interval == 0) {
       refresh();
     }
     ++updates_;
@@ -126,7 +118,8 @@ class Soap {
     const auto warm = [&](float decay) { return 1 - std::pow(decay, static_cast<float>(updates_)); };
     const float correction = std::sqrt(warm(options_.second_momentum)) / warm(options_.momentum);
     // Directions with next to no gradient hold only rounding noise, which must not be scaled up.
-    const float floor = 1e-10F * squares_.maxCoeff() + 1e-30F;
+    constexpr float noise_share = 1e-10F;
+    const float floor = noise_share * squares_.maxCoeff() + tiny_float;
     rotated_ = (correction * rotated_.array() * (squares_.array() + floor).rsqrt()).max(-1.0F).min(1.0F);
     rotate(rotated_, left_.vectors(), right_.transposed(), step_);
     layer.parameters().leftCols(layer.input_size()) *= 1 - rate * weight_decay;
@@ -134,7 +127,7 @@ class Soap {
   }
 
  private:
-  void rotate(const Floats& from, const Floats& left, const Floats& right, Floats& to) {
+  void rotate(const Weights& from, const Weights& left, const Weights& right, Weights& to) {
     if (left_.rotates()) {
       multiply(left, from.topRows(rows_), right_.rotates() ? work_ : to);
     }
@@ -167,13 +160,13 @@ class Soap {
   SoapOptions options_;
   Index rows_;
   Index updates_ = 0;
-  Eigenbasis left_;
-  Eigenbasis right_;
-  Floats mean_;
-  Floats squares_;
-  Floats rotated_;
-  Floats step_;
-  Floats work_;
+  Eigenbasis<Weights> left_;
+  Eigenbasis<Weights> right_;
+  Weights mean_;
+  Weights squares_;
+  Weights rotated_;
+  Weights step_;
+  Weights work_;
 };
 
 }  // namespace predstate::detail

@@ -1,19 +1,17 @@
+#include "gradient.hpp"
 #include "predstate/core/dataset.hpp"
 #include "predstate/filters/gated/gated_smach.hpp"
-#include "support/catch.hpp"
-
-namespace ps = predstate;
-using ps::Index;
-using ps::Matrix;
+#include "predstate/filters/gated/train/training.hpp"
+#include "predstate/train/regression.hpp"
 
 namespace {
 
 /// A small network with every weight away from zero, and a ragged batch with some targets missing.
 struct SmallProblem {
   ps::GatedOptions options;
-  ps::detail::Packing packing{{7, 7, 4, 1}};
   ps::Random random{3};
-  Matrix inputs = random.normal(3, packing.columns());
+  ps::Batch batch{ps::detail::Packing({7, 7, 4, 1}), random.normal(3, 19)};
+  ps::detail::Dropouts dropout{{options.input_dropout, 3, random}, {options.dropout, 100, random}};
   ps::detail::HeadTargets targets;
   ps::detail::GatedNetwork network;
 
@@ -21,11 +19,10 @@ struct SmallProblem {
       : options(std::move(sizes)),
         targets{.weights = {1, 0.5F, 0.3F, 0.2F}},
         network(ps::detail::random_network(options, 3, 2, labels, 2, random)) {
-    for (ps::detail::Layer* layer : network.layers()) {
-      layer->weights() += 0.15F * random.normal(layer->output_size(), layer->input_size()).cast<float>();
-    }
+    shake(network, random);
     for (Index head = 0; head < ps::detail::head_count; ++head) {
-      Matrix& values = targets.values[head] = random.normal(network.heads[head].output_size(), inputs.cols());
+      Matrix& values = targets.values[head] =
+          random.normal(network.heads[head].output_size(), batch.inputs.cols());
       for (Index i = 0; i < values.size(); i += 2) {
         if (i % values.rows() < 2 * network.heads[head].link().groups()) {
           values(i) = values(i) > 0 ? 1 : 0;
@@ -36,14 +33,12 @@ struct SmallProblem {
     }
   }
 
-  ps::detail::PerHead<ps::detail::LossSum> run(ps::detail::Backpropagation& gradient) const {
-    const ps::detail::Dropouts dropout{{options.input_dropout, 3, random}, {options.dropout, 100, random}};
-    gradient.reset();
-    return ps::detail::GatedPass(network, dropout, gradient).run(packing, inputs, targets, random);
+  ps::detail::PerHead<ps::detail::LossSum> run(ps::detail::Backpropagation& context) const {
+    return ps::detail::gated_losses(network, batch, targets, dropout, random, context);
   }
 
-  double loss(ps::detail::Backpropagation& gradient) const {
-    const auto losses = run(gradient);
+  double loss(ps::detail::Backpropagation& context) const {
+    const auto losses = run(context);
     double total = 0;
     for (Index head = 0; head < ps::detail::head_count; ++head) {
       total += targets.weights[head] * losses[head].total;
@@ -78,42 +73,19 @@ TEST_CASE("gated gradients match finite differences") {
                        .observation_weight = 1});
   const Index classes = GENERATE(0, 2);
   SmallProblem problem(options, {0, classes, classes / 2});
-  problem.targets.future_limit = GENERATE(0, 3);
-  const ps::detail::Parameters parameters(problem.network.layers());
-  ps::detail::Backpropagation backpropagation(parameters);
-  problem.run(backpropagation);
-  const Eigen::MatrixXf gradient = backpropagation.gradient();
-
-  ps::Random random(1);
-  for (Index i = 0; i < parameters.count(); ++i) {
-    Eigen::MatrixXf& values = parameters.layer(i).parameters();
-    const Eigen::MatrixXf original = values;
-    const Eigen::MatrixXf own = parameters.part(gradient, i);
-    // Along the gradient itself, and along random directions.
-    for (int trial = 0; trial < 4; ++trial) {
-      Eigen::MatrixXf direction = trial == 0 ? own : random.normal(own.rows(), own.cols()).cast<float>();
-      direction.normalize();
-      constexpr float step = 0.02F;
-      values = original + step * direction;
-      const double above = problem.loss(backpropagation);
-      values = original - step * direction;
-      const double below = problem.loss(backpropagation);
-      values = original;
-      CAPTURE(i, trial, classes, options.encoder_units);
-      CHECK(own.norm() > 0.01);
-      CHECK((above - below) / (2 * step) ==
-            Approx(own.cwiseProduct(direction).sum()).margin(1e-3 * own.norm() + 3e-4));
-    }
-  }
+  problem.batch.future_limit = GENERATE(0, 3);
+  CAPTURE(classes, options.encoder_units, problem.batch.future_limit);
+  check_gradient(problem.network,
+                 [&](ps::detail::Backpropagation& context) { return problem.loss(context); });
 }
 
 TEST_CASE("training and inference compute the same network") {
   SmallProblem problem({.encoder_units = 16}, {});
-  const ps::detail::Parameters parameters(problem.network.layers());
+  const ps::detail::Parameters parameters(&problem.network);
   ps::detail::Backpropagation backpropagation(parameters);
   const auto losses = problem.run(backpropagation);
   const ps::detail::GatedSmoother smoother = problem.network.smoother();
-  const ps::Batch batch{problem.packing, problem.inputs};
+  const ps::Batch& batch = problem.batch;
   for (const auto head : {ps::detail::combiner_head, ps::detail::causal_head}) {
     const Matrix errors = problem.targets.values[head] -
                           ps::detail::evaluation_of(smoother)(
@@ -127,7 +99,7 @@ TEST_CASE("SOAP's basis converges to the eigenvectors") {
   ps::Random random(2);
   Eigen::MatrixXf gradients = Eigen::MatrixXf::Zero(16, 40);
   gradients.topRows(5) = (random.normal(5, 5) * random.normal(5, 40)).cast<float>();
-  ps::detail::Eigenbasis basis(5, 256);
+  ps::detail::Eigenbasis<> basis(5, 256);
   basis.observe(gradients, 0);
   for (int i = 0; i < 200; ++i) {
     basis.refresh();
@@ -157,6 +129,43 @@ TEST_CASE("a gated smoother learns a state that is not linear in its inputs") {
   CHECK((model.filter(run.observations) - run.labels).cwiseAbs().maxCoeff() < 0.2);
 }
 
+TEST_CASE("training that goes on from a loaded smoother begins with read-outs that fit its states") {
+  ps::Random random(7);
+  ps::Dataset<ps::Values> logs;
+  for (int i = 0; i < 16; ++i) {
+    const Matrix noise = random.normal(1, 64);
+    logs.add(noise, noise + 0.5 * random.normal(1, 64));
+  }
+  const ps::Corpus corpus(logs);
+  const ps::GatedOptions options{.units = 16,
+                                 .products = 0,
+                                 .crops = 4,
+                                 .doublings = 0,
+                                 .schedule = {.updates = 40},
+                                 .predicted_leads = {0}};
+  const auto earlier = ps::from_bytes<ps::detail::GatedSmoother>(
+      ps::to_bytes(ps::GatedSmach(options).train(corpus).estimator));
+  const ps::detail::GatedStart start{.earlier = &earlier};
+  const ps::detail::GatedNetwork network =
+      ps::detail::GatedTraining<>(corpus, options, 1, start).first_network();
+  CHECK((ps::to_bytes(network.filters) == ps::to_bytes(earlier.filters())));
+
+  const ps::Batch batch = corpus.batch(corpus.segments());
+  Eigen::MatrixXf tape(network.filters.tape_rows(), batch.inputs.cols());
+  ps::Scratch scratch;
+  network.front.apply(batch.inputs, network.filters.observations(tape), scratch);
+  network.filters.pass_both_ways({batch.packing, scratch, ps::Executor()}, tape);
+  for (const auto head : {ps::detail::ahead_head, ps::detail::behind_head}) {
+    const Matrix states = network.inputs_of(head, tape).cast<double>();
+    const ps::Affine best = ps::regress(states, batch.targets, Vector::Ones(states.cols()), 1e-9);
+    // A random read-out leaves all of the labels' spread. This one has gained nine tenths of what can be.
+    const double least = rms(ps::applied(best, states) - batch.targets);
+    const double spread = rms(batch.targets);
+    REQUIRE(least < 0.8 * spread);
+    CHECK(rms(ps::applied(network.heads[head], states) - batch.targets) < least + 0.1 * (spread - least));
+  }
+}
+
 TEST_CASE("a gated smoother refuses impossible settings") {
   CHECK_THROWS_WITH(ps::GatedSmach({.units = 0}), mentions("units"));
   CHECK_THROWS_WITH(ps::GatedSmach({.dropout = 1}), mentions("dropout"));
@@ -167,7 +176,7 @@ TEST_CASE("near the end a smoother mixes in its causal estimate, and the best sh
   const ps::detail::GatedSmoother plain = problem.network.smoother();
   ps::detail::GatedSmoother leaning = plain;
   leaning.lean_on_filter({1, 0.25});
-  const ps::Batch batch{problem.packing, problem.inputs};
+  const ps::Batch& batch = problem.batch;
   const Matrix causal = ps::detail::evaluation_of(plain)(batch, ps::Pass::causal);
   Matrix expected = ps::detail::evaluation_of(plain)(batch, ps::Pass::smoothed);
   for (Index lane = 0; lane < batch.packing.lanes(); ++lane) {
@@ -183,9 +192,11 @@ TEST_CASE("near the end a smoother mixes in its causal estimate, and the best sh
   ps::Dataset<ps::Values> logs;
   logs.add(problem.random.normal(1, 2048), problem.random.normal(1, 2048));
   const auto estimate = [](const ps::Batch& steps, ps::Pass pass) {
-    Matrix outputs = steps.targets;
+    Matrix outputs = steps.targets.array().isNaN().select(0, steps.targets);
     for (Index t = 0; t < outputs.cols(); ++t) {
-      outputs(t) += pass == ps::Pass::causal ? 1 : steps.future_limit - t % steps.future_limit <= 4 ? -3 : 0;
+      outputs.col(t).array() += pass == ps::Pass::causal                           ? 1
+                                : steps.future_limit - t % steps.future_limit <= 4 ? -3
+                                                                                   : 0;
     }
     return outputs;
   };

@@ -1,0 +1,1 @@
+predstate_add_tests(filters)

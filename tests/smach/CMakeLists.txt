@@ -1,1 +1,0 @@
-predstate_add_tests(smach)
