@@ -1,5 +1,5 @@
 # Sourced by the project's scripts. `install_dependencies GROUP...` installs what is missing on Debian and
-# its relatives, and names it elsewhere. The groups are build, test and lint.
+# its relatives, and names it elsewhere. The groups are build, test, lint and quick_lint.
 
 # Each entry is a Debian package, then a program or a header that shows it to be present.
 dependencies_of() {
@@ -9,7 +9,9 @@ dependencies_of() {
         libcsv-dev:csv.h nlohmann-json3-dev:nlohmann/json.hpp gnuplot-nox:gnuplot \
         libopenmpi-dev:mpicxx openmpi-bin:mpirun ;;
     test) echo catch2:catch2/ git:git libbenchmark-dev:benchmark/benchmark.h ;;
-    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ libclang-rt-dev:clang++ ;;
+    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ libclang-rt-dev:clang++ \
+      python3:python3 ;;
+    quick_lint) echo clang-tidy-22:clang-tidy-22 ;;
   esac
 }
 
@@ -42,9 +44,4 @@ install_dependencies() {
   else
     echo "Not found; please install these, or your system's equivalents: ${absent[*]}" >&2
   fi
-}
-
-# Ninja keeps all cores busy across targets, where Make waits for each library. A configured folder keeps its own.
-choose_generator() {
-  if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 }

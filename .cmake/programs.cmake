@@ -1,6 +1,7 @@
 # How the project's own programs are compiled. None of this reaches the exported target.
 option(PREDSTATE_NATIVE "Compile the project's programs for this processor" ON)
 option(PREDSTATE_WERROR "Treat warnings as errors" OFF)
+option(PREDSTATE_UNITY "Compile predstate::compiled as one file: less work in all, but on one core" OFF)
 set(PREDSTATE_SANITIZE "" CACHE STRING "Sanitizers for the project's programs, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,9 +34,12 @@ if(PREDSTATE_SANITIZE)
   target_link_options(predstate_program INTERFACE -fsanitize=${PREDSTATE_SANITIZE})
 endif()
 
+# The library was added before these settings, and is compiled as the programs are.
 target_link_libraries(predstate_compiled PUBLIC predstate_program)
+set_target_properties(predstate_compiled PROPERTIES
+  CXX_EXTENSIONS OFF EXPORT_COMPILE_COMMANDS ON UNITY_BUILD ${PREDSTATE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
-# Compiles a program without optimisation, which takes a third of the time, where its hot loops are in the
+# Compiles a program without optimisation, which is much quicker, where its hot loops are in the
 # given static libraries. Of the copies of an inline function the linker keeps the first, so theirs go first.
 function(predstate_skip_optimisation program)
   target_compile_options(${program} PRIVATE -O0)

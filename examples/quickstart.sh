@@ -3,13 +3,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+source .ci/configure.sh
 source .ci/dependencies.sh
 install_dependencies build
-choose_generator
 
 # The first configuration leaves out the tests, which need more packages.
-[ -f build/CMakeCache.txt ] || cmake -S . -B build -DPREDSTATE_TESTS=OFF
-cmake --build build --target predstate_cli --parallel 2
+[ -f build/CMakeCache.txt ] || configure_build -DPREDSTATE_TESTS=OFF
+cmake --build build --target predstate_cli --parallel "$JOBS"
 
 mkdir -p build/quickstart
 cd build/quickstart

@@ -3,11 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+source .ci/configure.sh
 source .ci/dependencies.sh
 install_dependencies build test
 
-jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
-choose_generator
-cmake -S . -B build -DPREDSTATE_EXAMPLES=ON -DPREDSTATE_TESTS=ON "$@"
-cmake --build build --parallel "$jobs" --target test_programs
-ctest --test-dir build --parallel "$jobs" --output-on-failure --no-tests=error
+configure_build -DPREDSTATE_EXAMPLES=ON -DPREDSTATE_TESTS=ON "$@"
+cmake --build build --parallel "$JOBS" --target test_programs
+ctest --test-dir build --parallel "$JOBS" --output-on-failure --no-tests=error

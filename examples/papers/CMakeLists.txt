@@ -5,7 +5,7 @@ endif()
 
 add_library(predstate_papers STATIC results.cpp tagged_logs.cpp)
 set_target_properties(predstate_papers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(predstate_papers PUBLIC predstate_reports)
+target_link_libraries(predstate_papers PUBLIC predstate::compiled predstate_reports)
 
 # Makes the program paper_NAME from paper_NAME.cpp. Further arguments are libraries to link.
 function(predstate_add_paper name)
@@ -13,7 +13,7 @@ function(predstate_add_paper name)
   target_link_libraries(paper_${name} PRIVATE predstate_papers ${ARGN})
 endfunction()
 
-predstate_add_paper(wall)
-predstate_add_paper(robots predstate::compiled predstate_robots)
-predstate_add_paper(ocr predstate::compiled)
-predstate_add_paper(faq predstate::compiled)
+predstate_add_paper(wall predstate_robots)
+predstate_add_paper(robots predstate_robots)
+predstate_add_paper(ocr)
+predstate_add_paper(faq)

@@ -6,10 +6,10 @@
 // The folder holds train.csv and test.csv, with the tags in the column `action`. Without one, the data come
 // from a simulated hidden Markov model.
 
-#include "papers/hidden_markov.hpp"
 #include "papers/results.hpp"
 #include "papers/tagged_logs.hpp"
 #include "predstate/spectral/discrete.hpp"
+#include "robots/hidden_markov.hpp"
 
 namespace ps = predstate;
 using ps::Index;
@@ -58,7 +58,7 @@ Results compare(const Task& task, const std::string& varied, const std::vector<S
 }
 
 std::vector<Results> experiment(const std::string& folder) {
-  const ps::papers::HiddenMarkov system;
+  const ps::robots::HiddenMarkov system;
   const auto read = [&](const char* file) { return ps::papers::read_tagged({folder + file}, "action"); };
   const Task task = folder.empty() ? Task{system.simulate(80, 100, 1), system.simulate(100, 100, 2)}
                                    : Task{read("/train.csv"), read("/test.csv")};

@@ -71,7 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   }
   try {
     AnyModel model;
-    ArchiveReader(file.substr(std::min(size, detail::header_size)))(model);
+    detail::ArchiveReader(file.substr(std::min(size, detail::header_size)))(model);
     run(model);
   } catch (const Error&) {
     return 0;

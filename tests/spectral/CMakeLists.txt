@@ -1,1 +1,1 @@
-predstate_add_tests(spectral test_allocations)
+predstate_add_tests(spectral predstate_robots test_allocations)

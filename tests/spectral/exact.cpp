@@ -148,7 +148,7 @@ TEST_CASE("a long score neither underflows nor loses digits") {
 }
 
 TEST_CASE("a trained tagger decodes as the enumeration of its own scores does") {
-  const ps::papers::HiddenMarkov system;
+  const ps::robots::HiddenMarkov system;
   const ps::CfstOptions options = GENERATE(ps::CfstOptions{.states = 6, .coupling = 1, .memory = 0.8},
                                            ps::CfstOptions{.states = 8, .coupling = 0, .memory = 1},
                                            ps::CfstOptions{.states = 4, .form = ps::SpectralForm::poster});
@@ -187,10 +187,10 @@ TEST_CASE("a spectral HMM learns the probabilities of words better than counting
   ps::Random random(3);
   std::vector<Matrix> sequences(200, Matrix(1, 1000));
   for (Matrix& symbols : sequences) {
-    Index state = ps::papers::HiddenMarkov::draw(system.stationary, random);
+    Index state = ps::robots::HiddenMarkov::draw(system.stationary, random);
     for (double& symbol : symbols.reshaped()) {
-      symbol = static_cast<double>(ps::papers::HiddenMarkov::draw(system.emissions.col(state), random));
-      state = ps::papers::HiddenMarkov::draw(system.transitions.col(state), random);
+      symbol = static_cast<double>(ps::robots::HiddenMarkov::draw(system.emissions.col(state), random));
+      state = ps::robots::HiddenMarkov::draw(system.transitions.col(state), random);
     }
   }
   const auto model = ps::fit_hmm(ps::OneHot{}, 3, sequences);

@@ -7,14 +7,14 @@ using SpectralModel = ps::Cfst<>::Model;
 
 const SpectralModel& running_model() {
   static const SpectralModel model =
-      quick_cfst().fit(ps::papers::HiddenMarkov().simulate(400, 100, 1), {.forecast = 2});
+      quick_cfst().fit(ps::robots::HiddenMarkov().simulate(400, 100, 1), {.forecast = 2});
   return model;
 }
 
 }  // namespace
 
 TEST_CASE("a stream gives the causal estimates, and sequences do not disturb each other") {
-  const auto test = ps::papers::HiddenMarkov().simulate(7, 60, 2);
+  const auto test = ps::robots::HiddenMarkov().simulate(7, 60, 2);
   std::vector<Matrix> sequences;
   for (Index i = 0; i < test.size(); ++i) {
     sequences.emplace_back(test[i].observations.leftCols(60 - 9 * i));
@@ -45,7 +45,7 @@ TEST_CASE("a stream step allocates nothing") {
 #endif
 
 TEST_CASE("a very long sequence with a gap and a wild reading is tagged as well as short ones") {
-  const ps::papers::HiddenMarkov system;
+  const ps::robots::HiddenMarkov system;
   const auto clean = system.simulate(1, 100'000, 3);
   Matrix observations = clean[0].observations;
   observations.middleCols(500, 50).setConstant(ps::missing);
@@ -75,7 +75,7 @@ TEST_CASE("a saved tagger comes back whole") {
 
 TEST_CASE("a tagger with any byte changed is refused or runs") {
   const ps::Cfst trainer{ps::RbfCentres{3, {.width = 1}}, {.states = 2, .coupling = 1}};
-  const auto logs = ps::papers::HiddenMarkov().simulate(10, 20, 1);
+  const auto logs = ps::robots::HiddenMarkov().simulate(10, 20, 1);
   const std::string body = ps::to_bytes(trainer.fit(logs)).substr(ps::detail::header_size);
   Index refused = 0;
   for (std::size_t i = 0; i < body.size(); ++i) {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "papers/hidden_markov.hpp"
 #include "papers/tagged_logs.hpp"
 #include "predstate/spectral/discrete.hpp"
+#include "robots/hidden_markov.hpp"
 #include "support/catch.hpp"
 #include "support/matrices.hpp"
 

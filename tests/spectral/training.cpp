@@ -2,7 +2,7 @@
 
 namespace {
 
-const ps::papers::HiddenMarkov markov;
+const ps::robots::HiddenMarkov markov;
 
 /// The logs with each sequence changed.
 ps::Dataset<ps::Tags> changed(const ps::Dataset<ps::Tags>& logs,
@@ -84,7 +84,7 @@ TEST_CASE("the singular values show the number of hidden states") {
   CHECK(model.settings().states == 20);
   CHECK_FALSE(model.rank_lowered());
   const Vector& values = model.singular_values();
-  CHECK(values(ps::papers::HiddenMarkov::states) < 0.3 * values(ps::papers::HiddenMarkov::states - 1));
+  CHECK(values(ps::robots::HiddenMarkov::states) < 0.3 * values(ps::robots::HiddenMarkov::states - 1));
 }
 
 TEST_CASE("a rank beyond the data is lowered and reported") {

@@ -4,6 +4,6 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 
-# Built only on request, since it compiles every learner.
+# Built only on request.
 add_executable(learner_benchmark EXCLUDE_FROM_ALL learner_benchmark.cpp)
-target_link_libraries(learner_benchmark PRIVATE predstate_program benchmark::benchmark)
+target_link_libraries(learner_benchmark PRIVATE predstate::compiled benchmark::benchmark)

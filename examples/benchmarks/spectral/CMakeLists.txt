@@ -6,4 +6,4 @@ endif()
 
 # Built only on request. It reads logs with the command's code, and so needs what the command needs.
 add_executable(spectral_benchmark EXCLUDE_FROM_ALL spectral_benchmark.cpp)
-target_link_libraries(spectral_benchmark PRIVATE predstate_program predstate_papers benchmark::benchmark)
+target_link_libraries(spectral_benchmark PRIVATE predstate_papers predstate_robots benchmark::benchmark)

@@ -11,9 +11,9 @@
 
 #include <iostream>
 
-#include "papers/hidden_markov.hpp"
 #include "papers/tagged_logs.hpp"
 #include "predstate/spectral/cfst.hpp"
+#include "robots/hidden_markov.hpp"
 
 namespace ps = predstate;
 using ps::Index;
@@ -44,7 +44,7 @@ class SimulatedLogs final : public ps::Source<ps::Tags> {
  private:
   static constexpr Index sequence_steps = 500;
   Index sequences_;
-  ps::papers::HiddenMarkov system_;
+  ps::robots::HiddenMarkov system_;
   ps::Schema schema_;
   std::vector<std::string> tags_{"A", "B", "C"};
 };

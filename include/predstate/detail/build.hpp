@@ -15,12 +15,14 @@ Add -fno-finite-math-only after that flag."
 // A function that is costly to compile is a `template <class = void>`, so that including its header does not
 // instantiate what it calls. This line after it tells a program that links `predstate::compiled` to take the
 // function from there, and `PREDSTATE_COMPILE` in a file of `compiled/` puts it there.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #ifdef PREDSTATE_COMPILED
 #define PREDSTATE_PRECOMPILED(function) extern template decltype(function<>) function<>
 #else
 #define PREDSTATE_PRECOMPILED(function) static_assert(true)
 #endif
 #define PREDSTATE_COMPILE(function) template decltype(function<>) function<>
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace predstate::detail {
 
