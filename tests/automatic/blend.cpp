@@ -8,7 +8,7 @@ namespace {
 Matrix orthogonal_errors() { return Matrix{{1, -1, 1, -1}, {1, 1, -1, -1}}.replicate(1, 60); }
 
 Matrix blend_of(const std::vector<Matrix>& errors, double hedge = 0, bool by_row = true) {
-  return ps::detail::Blender(errors, by_row).weights(hedge);
+  return ps::detail::Blender<>(errors, by_row).weights(hedge);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 namespace {
 
-using LiveStream = ps::Stream<ps::Ladder>;
+using LiveStream = ps::Stream;
 
 Matrix streamed(LiveStream& stream, const Matrix& observations) {
   std::vector<Matrix> parts;

@@ -2,11 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "predstate/core/label_codec.hpp"
 #include "predstate/core/progress.hpp"
 
 namespace predstate {
@@ -28,6 +31,21 @@ inline constexpr std::array method_names{std::pair<std::string_view, Method>{"au
 inline constexpr std::array<std::pair<std::string_view, Effort>, 3> effort_names{
     {{"quick", Effort::quick}, {"normal", Effort::normal}, {"thorough", Effort::thorough}}};
 
+class Contest;
+
+/// One row of the table of rungs: how `fit` trains one kind of estimator.
+struct RungRecipe {
+  /// The method that asks for it alone, and its stage in the progress.
+  std::string_view name;
+  /// What it costs beside the others, for the progress; 0 if `Method::automatic` is not to try it on these
+  /// logs.
+  std::function<double(const Contest&)> work;
+  /// Enters one candidate or more.
+  std::function<void(Contest&, const Monitor&)> train;
+  /// Optional, for `refit`: goes on from the earlier model's rungs of this kind. False if there are none.
+  std::function<bool(Contest&, const Monitor&)> train_further{};
+};
+
 struct FitOptions {
   Method method = Method::automatic;
   Effort effort = Effort::normal;
@@ -45,6 +63,9 @@ struct FitOptions {
   ProgressCallback on_progress{};
   /// The processes that train together. Each calls `fit` with the same options.
   const Cluster* cluster = nullptr;
+  /// Rungs that `Method::automatic` tries after the library's, and kinds of label that are tried before them.
+  std::vector<RungRecipe> own_rungs{};
+  std::vector<LabelRecogniser> own_labels{};
 };
 
 }  // namespace predstate

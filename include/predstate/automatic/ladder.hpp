@@ -3,155 +3,136 @@
 #include <algorithm>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include "predstate/features/centre_features.hpp"
-#include "predstate/features/fourier_features.hpp"
-#include "predstate/features/identity.hpp"
-#include "predstate/features/product_features.hpp"
-#include "predstate/filters/gated/gated_smoother.hpp"
-#include "predstate/learners/chain.hpp"
-#include "predstate/learners/tree_ensemble.hpp"
-#include "predstate/psim/predictive_filter.hpp"
-#include "predstate/run/history.hpp"
-#include "predstate/spectral/tagger.hpp"
+#include "predstate/automatic/weighted_rungs.hpp"
+#include "predstate/detail/copy.hpp"
+#include "predstate/run/affine.hpp"
+#include "predstate/run/channels.hpp"
 
-namespace predstate {
+namespace predstate::detail {
 
-namespace detail {
+namespace kernels {
 
-/// Both filters and the heads have one kind of predictor.
-template <Transform Predictor>
-using ClosedFormSmoother =
-    Smoother<PredictiveFilter<Predictor>, PredictiveFilter<Predictor>, Predictor, Identity>;
+// Moves the outputs towards a later estimate: fully while all coordinates of the place are within ±1, and not
+// at all once one is a fifth further out.
+PREDSTATE_KERNEL(adapt, (const real* place, integer count, const real* later, const real* shares,
+                         integer size, integer rows, real* outputs))
+({
+  real farthest = 1;
+  for (integer i = 0; i < count; ++i) {
+    farthest = larger(farthest, (real)fabs(place[i]));
+  }
+  for (integer row = 0; farthest < (real)1.2 && row < rows; ++row) {
+    outputs[row] += (6 - 5 * farthest) * (later[row] - shares[row % size] * outputs[row]);
+  }
+});
 
-using LinearSmoother = ClosedFormSmoother<Affine>;
-using BilinearSmoother = ClosedFormSmoother<Chain<ProductFeatures, Affine>>;
-using KernelSmoother = ClosedFormSmoother<Chain<FourierFeatures, Affine>>;
-using TreeSmoother = Smoother<History, History, TreeEnsemble, Identity>;
+}  // namespace kernels
 
-/// The order is part of the file format: add new kinds at the end.
-using Rung = std::variant<LinearSmoother, BilinearSmoother, KernelSmoother, GatedSmoother, TreeSmoother,
-                          SpectralTagger<CentreFeatures<>>>;
+/// What further training has taught a model, and where that holds.
+struct Adaptation {
+  WeightedRungs later;
+  /// The share of the earlier estimate that `later` replaces.
+  RowWeights shares;
+  /// From the earlier estimate and the leading inputs to coordinates that the new logs spanned from -1 to 1.
+  Affine smoothed_region;
+  Affine causal_region;
 
-}  // namespace detail
+  void run(Pass pass, Run& run, Input inputs, Output& outputs) const {
+    const Affine& region = pass == Pass::smoothed ? smoothed_region : causal_region;
+    const Index size = later.sizes().outputs;
+    Temporary part(run.scratch, outputs.rows(), outputs.cols());
+    if (!later.run(pass, run, inputs, part)) {
+      return;
+    }
+    Temporary situation(run.scratch, region.input_size(), 1);
+    Temporary place(run.scratch, region.output_size(), 1);
+    for (Index t = 0; t < outputs.cols(); ++t) {
+      copy_columns(outputs.block(0, t, size, 1), situation.topRows(size));
+      copy_columns(inputs.block(0, t, situation.rows() - size, 1),
+                   situation.bottomRows(situation.rows() - size));
+      region.apply(situation, place, run.scratch);
+      call(kernels::adapt, run.scratch, place, place.rows(), column_of(part, t), shares.of(pass), size,
+           outputs.rows(), column_of(outputs, t));
+    }
+  }
 
-/// The estimator that `fit` returns: a weighted sum of rungs.
+  static void fields(auto& self, auto& archive) {
+    archive(self.later, self.shares, self.smoothed_region, self.causal_region);
+  }
+  void validate() const {
+    const EstimatorSizes& sizes = later.sizes();
+    const Index read = smoothed_region.input_size() - sizes.outputs;
+    require(shares.have_rows(sizes.outputs) && read >= 0 && read <= sizes.inputs &&
+                causal_region.input_size() == smoothed_region.input_size(),
+            "the parts of an adaptation do not fit together");
+  }
+};
+
+/// The estimator that `fit` returns: a weighted sum of rungs, and what each further training has added.
 class Ladder {
  public:
   static constexpr std::string_view saved_name = "ladder";
 
-  struct Member {
-    detail::Rung rung;
-    /// One for each target row. A rung is not run for a pass whose weights are all 0.
-    Vector smoothed_weights;
-    Vector causal_weights;
-
-    [[nodiscard]] const Vector& weights(bool smoothed) const {
-      return smoothed ? smoothed_weights : causal_weights;
-    }
-    static void fields(auto& self, auto& archive) {
-      archive(self.rung, self.smoothed_weights, self.causal_weights);
-    }
-  };
-
   Ladder() = default;
-  explicit Ladder(std::vector<Member> members) : members_(std::move(members)) { validate(); }
-  /// One rung alone.
-  explicit Ladder(detail::Rung rung) {
-    const Vector ones = Vector::Ones(sizes_of(rung).outputs);
-    members_.push_back({std::move(rung), ones, ones});
+  explicit Ladder(WeightedRungs first, std::vector<Adaptation> adaptations = {})
+      : first_(std::move(first)), adaptations_(std::move(adaptations)) {
+    validate();
   }
 
-  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] const WeightedRungs& first() const { return first_; }
+  [[nodiscard]] const std::vector<Adaptation>& adaptations() const { return adaptations_; }
 
   [[nodiscard]] Index input_size() const {
-    Index rows = 0;
-    for (const Member& member : members_) {
-      rows = std::max(rows, sizes_of(member.rung).inputs);
+    Index rows = first_.sizes().inputs;
+    for (const Adaptation& adaptation : adaptations_) {
+      rows = std::max(rows, adaptation.later.sizes().inputs);
     }
     return rows;
   }
-  [[nodiscard]] Index output_size() const { return members_.front().smoothed_weights.size(); }
-  [[nodiscard]] Index leads() const { return sizes_of(members_.front().rung).leads; }
-  [[nodiscard]] Index forward_size() const { return total(&Sizes::forward); }
-  [[nodiscard]] Index backward_size() const { return total(&Sizes::backward); }
+  [[nodiscard]] Index output_size() const { return first_.sizes().outputs; }
+  [[nodiscard]] Index leads() const { return first_.sizes().leads; }
+  [[nodiscard]] Index forward_size() const { return total(&EstimatorSizes::forward); }
+  [[nodiscard]] Index backward_size() const { return total(&EstimatorSizes::backward); }
 
-  void smooth(const Run& run, Input inputs, Output outputs) const { add_up(true, run, inputs, outputs); }
-  void filter(const Run& run, Input inputs, Output outputs) const { add_up(false, run, inputs, outputs); }
+  void smooth(const Run& run, Input inputs, Output outputs) const {
+    estimate(Pass::smoothed, run, inputs, outputs);
+  }
+  void filter(const Run& run, Input inputs, Output outputs) const {
+    estimate(Pass::causal, run, inputs, outputs);
+  }
 
-  static void fields(auto& self, auto& archive) { archive(self.members_); }
-
+  static void fields(auto& self, auto& archive) { archive(self.first_, self.adaptations_); }
   void validate() const {
-    require(!members_.empty(), "a ladder has no rungs");
-    for (const Member& member : members_) {
-      const Sizes sizes = sizes_of(member.rung);
-      require(sizes.outputs == output_size() && sizes.leads == leads() &&
-                  member.smoothed_weights.size() == sizes.outputs &&
-                  member.causal_weights.size() == sizes.outputs,
+    for (const Adaptation& adaptation : adaptations_) {
+      require(adaptation.later.sizes().outputs == output_size() && adaptation.later.sizes().leads == leads(),
               "the rungs of a ladder do not fit together");
     }
   }
 
  private:
-  struct Sizes {
-    Index inputs;
-    Index outputs;
-    Index leads;
-    Index forward;
-    Index backward;
-  };
-
-  static Sizes sizes_of(const detail::Rung& rung) {
-    return std::visit(
-        [](const auto& r) {
-          return Sizes{r.input_size(), r.output_size(), r.leads(), r.forward_size(), r.backward_size()};
-        },
-        rung);
-  }
-
-  [[nodiscard]] Index total(Index Sizes::*size) const {
-    Index sum = 0;
-    for (const Member& member : members_) {
-      sum += sizes_of(member.rung).*size;
+  [[nodiscard]] Index total(Index EstimatorSizes::*size) const {
+    Index sum = first_.sizes().*size;
+    for (const Adaptation& adaptation : adaptations_) {
+      sum += adaptation.later.sizes().*size;
     }
     return sum;
   }
 
-  void add_up(bool smoothed, const Run& run, Input inputs, Output& outputs) const {
-    // Filtering without outputs is the first half of smoothing.
-    const bool for_smoothing = smoothed || outputs.cols() == 0;
-    Run own = run;
-    Temporary part(run.scratch, outputs.rows(), outputs.cols());
-    bool is_first = true;
-    for (const Member& member : members_) {
-      const Vector& weights = member.weights(for_smoothing);
-      const bool is_used =
-          std::any_of(weights.begin(), weights.end(), [](double weight) { return weight != 0; });
-      std::visit(
-          [&](const auto& rung) {
-            if (is_used) {
-              smoothed ? rung.smooth(own, inputs, part) : rung.filter(own, inputs, part);
-            }
-            own.forward = own.forward.from_row(rung.forward_size());
-            own.backward = own.backward.from_row(rung.backward_size());
-          },
-          member.rung);
-      for (Index row = 0; is_used && row < outputs.rows(); ++row) {
-        const double weight = weights(row % weights.size());
-        for (Index t = 0; t < outputs.cols(); ++t) {
-          outputs(row, t) = (is_first ? 0 : outputs(row, t)) + weight * part(row, t);
-        }
+  void estimate(Pass pass, Run run, Input inputs, Output& outputs) const {
+    if (!first_.run(pass, run, inputs, outputs)) {
+      for (Index t = 0; t < outputs.cols(); ++t) {
+        call(kernels::set_zero, run.scratch, column_of(outputs, t), outputs.rows());
       }
-      is_first = is_first && !is_used;
     }
-    if (is_first) {
-      outputs.setZero();
+    for (const Adaptation& adaptation : adaptations_) {
+      adaptation.run(pass, run, inputs, outputs);
     }
   }
 
-  std::vector<Member> members_;
+  WeightedRungs first_;
+  std::vector<Adaptation> adaptations_;
 };
 
-}  // namespace predstate
+}  // namespace predstate::detail

@@ -9,9 +9,14 @@ namespace predstate {
 
 /// What `fit` returns.
 template <LabelPolicy Policy>
-using Model = SequenceModel<Policy, Ladder>;
+using Model = SequenceModel<Policy, detail::Ladder>;
 
 /// The same with either kind of label.
-using AnyModel = BasicModel<Ladder>;
+using AnyModel = BasicModel<detail::Ladder>;
+
+#ifdef PREDSTATE_COMPILED
+extern template void detail::write_parts(const ModelParts<Ladder>&, ArchiveWriter&);
+extern template std::shared_ptr<const detail::ModelParts<detail::Ladder>> detail::read_parts(ArchiveReader&);
+#endif
 
 }  // namespace predstate

@@ -4,5 +4,10 @@
 namespace predstate::detail {
 
 PREDSTATE_COMPILE(fit_model);
+PREDSTATE_COMPILE(errors_of);
+PREDSTATE_COMPILE(train_trees);
+PREDSTATE_COMPILE(train_gated);
+PREDSTATE_COMPILE(train_gated_further);
+PREDSTATE_COMPILE(train_spectral);
 
 }  // namespace predstate::detail

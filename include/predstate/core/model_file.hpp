@@ -97,13 +97,19 @@ std::string to_bytes(const Model& model) {
   return detail::with_header(std::move(writer).take());
 }
 
-template <Saveable Model>
+/// `Own` are the rungs and label codecs of your own that the model may hold.
+template <Saveable Model, Saveable... Own>
 Model from_bytes(std::string_view bytes) {
   const detail::FileHeader header = detail::check_header(bytes, bytes.size());
   bytes.remove_prefix(detail::header_size);
   require(detail::checksum(bytes) == header.checksum, "the model is damaged: its checksum does not match");
   Model model;
-  detail::ArchiveReader reader(bytes, header.version);
+  // The headers of rungs and of codecs each declare a `read_own`.
+  const std::array<detail::OwnKind, sizeof...(Own)> own{
+      detail::OwnKind{Own::saved_name, [](detail::ArchiveReader& archive) {
+                        return std::any(read_own(archive, std::type_identity<Own>()));
+                      }}...};
+  detail::ArchiveReader reader(bytes, header.version, own);
   try {
     reader(model);
     require(reader.at_end(), "it holds more than this type of model");
@@ -121,10 +127,10 @@ void save(const Model& model, const std::filesystem::path& path) {
   file.commit();
 }
 
-template <Saveable Model>
+template <Saveable Model, Saveable... Own>
 Model load(const std::filesystem::path& path) {
   try {
-    return from_bytes<Model>(detail::read_model_file(path));
+    return from_bytes<Model, Own...>(detail::read_model_file(path));
   } catch (const Error& problem) {
     fail(path.string(), ": ", problem.what());
   }

@@ -40,6 +40,12 @@ class Monitor {
   }
   [[nodiscard]] Monitor part(double from, double to) const { return part(stage_, from, to); }
 
+  /// One of `count` equal stretches.
+  [[nodiscard]] Monitor share(Index number, Index count) const {
+    return part(static_cast<double>(number) / static_cast<double>(count),
+                static_cast<double>(number + 1) / static_cast<double>(count));
+  }
+
   /// Returns whether to go on. On a cluster all ranks call it together, and get the same answer.
   [[nodiscard]] bool report(double fraction) const {
     if (!shared_) {

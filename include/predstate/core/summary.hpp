@@ -24,6 +24,18 @@ struct RungSummary {
   }
 };
 
+/// What became of an earlier model that was trained further.
+enum class Continuation : unsigned char {
+  /// There was none.
+  none,
+  /// The new logs showed no way to improve it, so it is unchanged.
+  kept,
+  /// It learned from the new logs, and answers as before on inputs that are unlike theirs.
+  adapted,
+  /// The new logs covered all that it had seen, so what they taught holds everywhere.
+  retrained
+};
+
 /// What a fit saw and chose.
 struct Summary {
   Index sequences = 0;
@@ -35,10 +47,15 @@ struct Summary {
   std::vector<RungSummary> rungs{};
   /// Whether the progress callback ended the fit.
   bool stopped_early = false;
+  /// For each observation row and each label row, how many values training set aside as junk. Empty in a
+  /// model of format version 1.
+  std::vector<Index> readings_set_aside{};
+  std::vector<Index> labels_set_aside{};
+  Continuation continuation = Continuation::none;
 
   static void fields(auto& self, auto& archive) {
     archive(self.sequences, self.steps, self.held_out_steps, self.error, self.causal_error, self.rungs,
-            self.stopped_early);
+            self.stopped_early, self.readings_set_aside, self.labels_set_aside, self.continuation);
   }
 };
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <any>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -100,17 +102,36 @@ class ArchiveWriter {
   std::string bytes_;
 };
 
+class ArchiveReader;
+
+/// How to read a rung or a label codec of the user's own.
+struct OwnKind {
+  std::string_view name;
+  std::any (*read)(ArchiveReader&);
+};
+
 /// Trusts nothing: no size that it reads can make it allocate much more than the bytes that remain.
 class ArchiveReader {
  public:
-  explicit ArchiveReader(std::string_view bytes, std::uint32_t version = current_version)
-      : rest_(bytes), version_(version) {}
+  explicit ArchiveReader(std::string_view bytes, std::uint32_t version = current_version,
+                         std::span<const OwnKind> own = {})
+      : rest_(bytes), version_(version), own_(own) {}
 
   template <class... Members>
   void operator()(Members&... members) {
     (read(members), ...);
   }
 
+  /// An object without its name.
+  template <class T>
+  void read_members(T& value) {
+    read_fields(value);
+    if constexpr (can_validate<T>) {
+      value.validate();
+    }
+  }
+
+  [[nodiscard]] std::span<const OwnKind> own_kinds() const { return own_; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
  private:
@@ -157,10 +178,7 @@ class ArchiveReader {
       if constexpr (Named<T>) {
         expect_name(T::saved_name);
       }
-      read_fields(value);
-      if constexpr (can_validate<T>) {
-        value.validate();
-      }
+      read_members(value);
     }
   }
 
@@ -207,6 +225,7 @@ class ArchiveReader {
 
   std::string_view rest_;
   std::uint32_t version_;
+  std::span<const OwnKind> own_;
 };
 
 }  // namespace detail

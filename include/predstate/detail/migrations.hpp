@@ -1,10 +1,15 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <numbers>
+#include <string>
 #include <vector>
 
 #include "predstate/core/error.hpp"
+#include "predstate/core/limits.hpp"
 #include "predstate/core/matrix.hpp"
 
 // How earlier format versions laid out the types whose `fields` have changed since. Each `read` is a
@@ -15,6 +20,7 @@ namespace predstate {
 
 struct Schema;
 class TreeEnsemble;
+struct Summary;
 
 namespace detail {
 
@@ -30,6 +36,17 @@ class AffineOf;
 template <class D>
 class Centres;
 struct Tree;
+
+struct InputEncoder;
+class LabelCoder;
+class Ladder;
+class ValueCodec;
+class AngleCodec;
+class TagCodec;
+
+/// `T`, but looked into only once a template that depends on `Later` is used.
+template <class T, class Later>
+using Deferred = std::conditional_t<std::is_void_v<Later>, void, T>;
 
 struct Version1 {
   /// Rows were padded to whole vectors.
@@ -63,6 +80,137 @@ struct Version1 {
     archive(schema.input_names, schema.label_names, schema.angles, schema.input_angles, schema.clock,
             schema.categorical, schema.note);
   }
+
+  static void read(std::same_as<Summary> auto& summary, auto& archive) {
+    archive(summary.sequences, summary.steps, summary.held_out_steps, summary.error, summary.causal_error,
+            summary.rungs, summary.stopped_early);
+  }
+
+  /// A model had no fingerprints.
+  template <class Parts>
+  requires requires(Parts& parts) { parts.trained_on; }
+  static void read(Parts& parts, auto& archive) {
+    archive(parts.encoding, parts.core, parts.confidence, parts.summary);
+  }
+
+  /// One predictor gave all rows.
+  template <class Stack>
+  requires requires { typename Stack::StackedPart; }
+  static void read(Stack& stack, auto& archive) { archive(stack.parts.emplace_back()); }
+
+  /// Each channel had one limit, on its standardised jumps, and 500 times as much room at the first step.
+  template <std::same_as<InputEncoder> Encoder>
+  static void read(Encoder& encoder, auto& archive) {
+    std::vector<Channel> channels;
+    archive(encoder.observation_rows, channels, encoder.categories, encoder.start_rows, encoder.forward,
+            encoder.backward, encoder.projection);
+    require(encoder.observation_rows > 0 && encoder.observation_rows <= max_channels,
+            "its inputs are described wrongly");
+    encoder.guards.resize(encoder.observation_rows);
+    for (const Channel& old : channels) {
+      require(old.row >= 0 && old.row < encoder.observation_rows, "its inputs are described wrongly");
+      encoder.channels.push_back(
+          {old.row, old.reading, 1.0, old.mean, old.gain, old.flagged, old.comes_and_goes});
+      const auto& channel = encoder.channels.back();
+      auto& guard = encoder.guards[old.row];
+      if (channel.reading == channel.cosine || channel.reading == channel.sine) {
+        guard.period = 2 * std::numbers::pi;
+      } else if (old.gain > 0) {
+        guard.jump = old.largest_jump / old.gain;
+        guard.low = old.mean - 500.0 / 3 * guard.jump;
+        guard.high = old.mean + 500.0 / 3 * guard.jump;
+      }
+    }
+  }
+
+  /// Labels were all tags, or numbers and angles in radians.
+  template <std::same_as<LabelCoder> Coder>
+  static void read(Coder& coder, auto& archive) {
+    int kind = 0;
+    std::vector<Value> values;
+    std::vector<std::string> tags;
+    std::vector<double> weights;
+    archive(kind, values, tags, weights);
+    typename Coder::Groups groups;
+    for (const Value& value : values) {
+      constexpr double turn = 2 * std::numbers::pi;
+      const Index row = std::ssize(groups);
+      if (value.is_angle) {
+        groups.push_back(
+            {{row}, Deferred<AngleCodec, Coder>(turn, -turn / 2, value.mean, value.sine_mean, value.scale)});
+      } else {
+        groups.push_back({{row}, Deferred<ValueCodec, Coder>(value.mean, value.scale)});
+      }
+    }
+    if (!tags.empty()) {
+      const Deferred<TagCodec, Coder> codec(tags, weights);
+      codec.validate();
+      groups.push_back({{0}, codec});
+    }
+    coder = Coder(groups);
+  }
+
+  /// Rungs were numbered. Networks that correct the linear rung came last, and raised the sum of the weights
+  /// above 1.
+  template <std::same_as<Ladder> Rungs>
+  static void read(Rungs& ladder, auto& archive) {
+    static constexpr std::array kinds{"linear", "bilinear", "kernel", "gated", "trees", "cfst"};
+    using Sum = std::remove_cvref_t<decltype(ladder.first())>;
+    std::vector<typename Sum::Member> members;
+    std::vector<double> shares;
+    double excess = -2;
+    Index count = 0;
+    for (archive(count); count > 0; --count) {
+      Index kind = 0;
+      Vector smoothed;
+      Vector causal;
+      archive(kind);
+      require(kind >= 0 && kind < std::ssize(kinds), "it holds an unknown kind of rung");
+      auto rung = read_rung(archive, kinds[kind]);
+      archive(smoothed, causal);
+      require(smoothed.size() > 0 && causal.size() > 0, "a rung has no weights");
+      members.push_back({rung,
+                         {{smoothed.data(), smoothed.data() + smoothed.size()},
+                          {causal.data(), causal.data() + causal.size()}}});
+      shares.push_back(smoothed.mean() + causal.mean());
+      excess += shares.back();
+    }
+    for (Index i = std::ssize(members) - 1; i > 0 && excess > 1e-6 && members.front().rung.kind() == "linear";
+         --i) {
+      if (members[i].rung.kind() == "gated") {
+        members[i].base = 0;
+        excess -= shares[i];
+      }
+    }
+    ladder = Rungs(Sum(members));
+  }
+
+ private:
+  struct Channel {
+    Index row = 0;
+    unsigned char reading = 0;
+    double mean = 0;
+    double gain = 0;
+    double largest_jump = 0;
+    bool flagged = false;
+    bool comes_and_goes = false;
+
+    static void fields(auto& self, auto& archive) {
+      archive(self.row, self.reading, self.mean, self.gain, self.largest_jump, self.flagged,
+              self.comes_and_goes);
+    }
+  };
+
+  struct Value {
+    bool is_angle = false;
+    double mean = 0;
+    double sine_mean = 0;
+    double scale = 0;
+
+    static void fields(auto& self, auto& archive) {
+      archive(self.is_angle, self.mean, self.sine_mean, self.scale);
+    }
+  };
 };
 
 }  // namespace detail

@@ -36,16 +36,12 @@ class Ridge {
     require(options.penalty.value_or(1) > 0, "the ridge penalty must be positive");
   }
 
-  [[nodiscard]] Solver solver(const Problem& sample) const {
+  [[nodiscard]] Solver solver(const Problem& /*sample*/) const {
     if (options_.penalty) {
       return Solver({*options_.penalty});
     }
-    std::vector penalties{10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5};
-    // Values may be almost free of noise. With tags, smaller penalties would only amplify rounding.
-    if (sample.layout.tag_rows() == 0) {
-      penalties.insert(penalties.end(), {1e-6, 1e-8, 1e-10, 1e-12});
-    }
-    return Solver(std::move(penalties));
+    // The smallest are for values that are almost free of noise.
+    return Solver({10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12});
   }
 
   [[nodiscard]] Affine fit(const Problem& problem) const;
@@ -73,10 +69,14 @@ auto solve_from_rows(const Solver& solver, const Problem& problem) {
   return solver.solve(statistics(problem.training), statistics(problem.validation));
 }
 
+template <class = void>
+Affine fit_ridge(const Ridge& ridge, const Problem& problem) {
+  return solve_from_rows(ridge.solver(problem), problem);
+}
+PREDSTATE_PRECOMPILED(fit_ridge);
+
 }  // namespace detail
 
-inline Affine Ridge::fit(const Problem& problem) const {
-  return detail::solve_from_rows(solver(problem), problem);
-}
+inline Affine Ridge::fit(const Problem& problem) const { return detail::fit_ridge(*this, problem); }
 
 }  // namespace predstate

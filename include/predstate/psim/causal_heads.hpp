@@ -15,10 +15,10 @@ Matrix tape_of(const MessagePassing<Forward, Backward>& filters, const Batch& ba
 
 /// Rolls the filters out, and learns the label `lead` steps on from their tape.
 template <Filter Forward, Filter Backward, Learner HeadLearner>
-Fitted<HeadLearner> train_head(const Corpus& corpus, const MessagePassing<Forward, Backward>& filters,
-                               const HeadLearner& learner, Pass pass, Index lead, Index max_examples) {
+Learned<HeadLearner> train_head(const Corpus& corpus, const MessagePassing<Forward, Backward>& filters,
+                                const HeadLearner& learner, Pass pass, Index lead, Index max_examples) {
   const Lesson lesson = [&](const Batch& batch) {
-    Rows rows = label_window(batch, Direction::forward, {lead});
+    Rows rows = label_window(batch, batch.targets, Direction::forward, {lead});
     rows.inputs = tape_of(filters, batch, pass);
     return rows;
   };
@@ -27,11 +27,11 @@ Fitted<HeadLearner> train_head(const Corpus& corpus, const MessagePassing<Forwar
 
 /// One head for each of `leads` steps from the current one on.
 template <Filter Forward, Filter Backward, Learner HeadLearner>
-std::vector<Fitted<HeadLearner>> train_causal_heads(const Corpus& corpus,
-                                                    const MessagePassing<Forward, Backward>& filters,
-                                                    const HeadLearner& learner, Index leads,
-                                                    Index max_examples) {
-  std::vector<Fitted<HeadLearner>> heads;
+std::vector<Learned<HeadLearner>> train_causal_heads(const Corpus& corpus,
+                                                     const MessagePassing<Forward, Backward>& filters,
+                                                     const HeadLearner& learner, Index leads,
+                                                     Index max_examples) {
+  std::vector<Learned<HeadLearner>> heads;
   heads.reserve(leads);
   for (Index lead = 0; lead < leads; ++lead) {
     heads.push_back(train_head(corpus, filters, learner, Pass::causal, lead, max_examples));

@@ -7,7 +7,8 @@
 namespace predstate::detail {
 
 /// The rate at which the powers of a matrix grow, from its power 2^24.
-inline double spectral_radius(Matrix power) {
+template <class = void>
+double spectral_radius(Matrix power) {
   double logarithm = 0;
   double share = 1;
   for (int i = 0; i < 24; ++i, share /= 2) {
@@ -24,9 +25,11 @@ inline double spectral_radius(Matrix power) {
 
 /// Shrinks a linear step's feedback until no roll-out can grow exponentially. Its state then needs no
 /// bounds, and extrapolates freely.
-inline void stabilise(Affine& step) {
+template <class = void>
+void stabilise(Affine& step) {
   auto feedback = step.weights().leftCols(step.output_size());
   feedback /= std::max(1.0, spectral_radius(feedback));
 }
+PREDSTATE_PRECOMPILED(stabilise);
 
 }  // namespace predstate::detail

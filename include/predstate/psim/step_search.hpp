@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "predstate/train/aggregate.hpp"
 
@@ -20,11 +21,11 @@ template <Learner L>
 class StepSearch {
  public:
   struct Candidate {
-    Fitted<L> step;
+    Learned<L> step;
     double loss;
   };
   /// The loss of a step's whole roll-out.
-  using Judge = std::function<double(const Fitted<L>&)>;
+  using Judge = std::function<double(const Learned<L>&)>;
 
   /// Only learners with statistics are damped, since only they can solve again without a pass over the data.
   explicit StepSearch(bool damps) : damps_(damps) {}
@@ -37,10 +38,10 @@ class StepSearch {
     return found;
   }
 
-  [[nodiscard]] const Fitted<L>& best() const { return best_->step; }
+  [[nodiscard]] const Learned<L>& best() const { return best_->step; }
 
  private:
-  static Candidate judged(Fitted<L> step, const Judge& judge) {
+  static Candidate judged(Learned<L> step, const Judge& judge) {
     const double loss = judge(step);
     return {std::move(step), loss};
   }
@@ -56,9 +57,9 @@ class StepSearch {
 
   static Candidate first(const Aggregate<L>& examples, const Judge& judge) {
     Candidate found = judged(examples.fit(), judge);
-    const Matrix prior = examples.prior(shifted(examples.sample(), found.step));
+    const std::vector<Matrix> priors = shifted(examples, found.step, /*anchored=*/false);
     for (const double weight : {1e-3, 1e-2, 1e-1}) {
-      Candidate damped = judged(examples.fit(weight * prior), judge);
+      Candidate damped = judged(examples.fit(priors, weight), judge);
       if (damped.loss >= found.loss) {
         break;
       }
@@ -69,13 +70,11 @@ class StepSearch {
 
   Candidate near_best(const Aggregate<L>& examples, const Judge& judge) {
     constexpr double heaviest = 50;
-    Examples anchors = shifted(examples.sample(), best());
-    anchors.targets = applied(best(), anchors.inputs);
-    const Matrix prior = examples.prior(anchors);
-    Candidate found = judged(examples.fit(weight_ * prior), judge);
+    const std::vector<Matrix> priors = shifted(examples, best(), /*anchored=*/true);
+    Candidate found = judged(examples.fit(priors, weight_), judge);
     for (int retry = 0; retry < 2 && found.loss >= best_->loss && weight_ < heaviest; ++retry) {
       weight_ *= 10;
-      Candidate closer = judged(examples.fit(weight_ * prior), judge);
+      Candidate closer = judged(examples.fit(priors, weight_), judge);
       if (closer.loss < found.loss) {
         found = std::move(closer);
       }
@@ -84,19 +83,45 @@ class StepSearch {
     return found;
   }
 
-  /// Pairs of one example, with another's error added to its state and taken from it.
-  static Examples shifted(const Examples& sample, const Fitted<L>& step) {
-    const Index rows = sample.targets.rows();
+  /// For each pool, the statistics of pairs of one example, with another's error added to its state and taken
+  /// from
+  /// it. Their targets are the true ones or, if `anchored`, what the step makes of them.
+  static std::vector<Matrix> shifted(const Aggregate<L>& examples, const Learned<L>& step, bool anchored) {
+    const Index rows = step.output_size();
     const Index pairs = std::max<Index>(128, 2 * rows);
-    Examples made{Matrix(sample.inputs.rows(), 2 * pairs), Matrix(rows, 2 * pairs), Vector::Ones(2 * pairs)};
-    for (Index i = 0; i < 2 * pairs; ++i) {
-      const Index source = i % pairs * sample.size() / pairs;
+    std::vector<Examples> made;
+    Matrix errors(rows, pairs);
+    Index first = 0;
+    for (const ExamplePool<L>& pool : examples.pools()) {
+      const Examples& own = made.emplace_back(twice_over(pool.sample(), pairs));
+      const Index count = own.targets.rows();
+      errors.middleRows(first, count) =
+          own.targets.leftCols(pairs) - applied(step, own.inputs.leftCols(pairs)).middleRows(first, count);
+      first += count;
+    }
+    std::vector<Matrix> priors;
+    first = 0;
+    for (Examples& own : made) {
+      own.inputs.topLeftCorner(rows, pairs) += errors.rowwise().reverse();
+      own.inputs.topRightCorner(rows, pairs) -= errors.rowwise().reverse();
+      if (anchored) {
+        own.targets = applied(step, own.inputs).middleRows(first, own.targets.rows());
+      }
+      priors.push_back(examples.pools()[priors.size()].prior(own));
+      first += own.targets.rows();
+    }
+    return priors;
+  }
+
+  /// Evenly spread examples, and the same ones again.
+  static Examples twice_over(const Examples& sample, Index count) {
+    Examples made{Matrix(sample.inputs.rows(), 2 * count), Matrix(sample.targets.rows(), 2 * count),
+                  Vector::Ones(2 * count)};
+    for (Index i = 0; i < 2 * count; ++i) {
+      const Index source = i % count * sample.size() / count;
       made.inputs.col(i) = sample.inputs.col(source);
       made.targets.col(i) = sample.targets.col(source);
     }
-    const Matrix errors = made.targets.leftCols(pairs) - applied(step, made.inputs.leftCols(pairs));
-    made.inputs.topLeftCorner(rows, pairs) += errors.rowwise().reverse();
-    made.inputs.topRightCorner(rows, pairs) -= errors.rowwise().reverse();
     return made;
   }
 

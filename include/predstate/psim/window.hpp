@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/train/lesson.hpp"
+#include "predstate/train/row_groups.hpp"
 
 namespace predstate::detail {
 
@@ -25,11 +25,12 @@ struct Window {
 
   /// The window that each column's state predicts, `ahead` = 1 after reading that column, or for a start
   /// state `ahead` = 0. It is NaN where it lacks a step.
+  template <class = void>
   [[nodiscard]] Rows of(const Batch& batch, Index ahead) const {
     const Index first = ahead == 0 ? 0 : 1 - overlap;
     std::vector<Index> leads(labels);
     std::iota(leads.begin(), leads.end(), first);
-    Rows rows = label_window(batch, direction, leads);
+    Rows rows = label_window(batch, batch.targets, direction, leads);
     const Packing& packing = batch.packing;
     Matrix seen = Matrix::Constant(observations * channels, packing.columns(), padded ? 0 : missing);
     for (Index t = 0; (padded || seen.size() > 0) && t < packing.steps(); ++t) {
@@ -63,13 +64,9 @@ inline Corpus leading_steps(const Corpus& corpus, Direction direction, Index cou
   return corpus.showing(std::move(parts));
 }
 
-/// Leaves out the examples that are not from step `from` to before step `end`, counted in `direction`.
-inline void keep_steps(const Packing& packing, Direction direction, Index from, Index end, Rows& rows) {
-  for (Index t = 0; t < packing.steps(); ++t) {
-    for (Index lane = 0; (t < from || t >= end) && lane < packing.active(t); ++lane) {
-      rows.targets(0, packing.column(lane, t, direction)) = missing;
-    }
-  }
+/// Where labels begin late or end early, a filter would never be taught its first steps.
+inline Corpus with_labelled_ends(const Corpus& corpus) {
+  return corpus.store().labelled_ends < 0.5 ? corpus.with_enough_starts() : corpus;
 }
 
 /// Shortens a window until a quarter of the steps are far enough from the end to have it, or any step if it
@@ -90,12 +87,18 @@ inline Window fitted_to_lengths(const std::vector<Segment>& segments, Window win
   return window;
 }
 
-/// The longest window up to `wanted` that enough training steps have whole. Labels are given up first:
-/// where they are sparse, the observations still tell of the latent state.
-inline Window longest_usable(const Corpus& corpus, Window wanted) {
+/// The longest window up to `wanted` that enough training steps have: whole, or else row by row. Labels are
+/// given up first: where they are sparse, the observations still tell of the latent state.
+template <class = void>
+Window longest_usable(const Corpus& corpus, Window wanted, bool must_be_whole) {
   const Corpus sample = corpus.sample(65'536);
   wanted = fitted_to_lengths(sample.segments(), wanted);
   const auto usable = [&](const Window& window) {
+    if (!must_be_whole) {
+      return count_known_targets(sample, [&](const Batch& batch) { return window.of(batch, 1); })
+          .col(0)
+          .minCoeff();
+    }
     return sample.sum([&](const Batch& batch) {
       Rows rows = window.of(batch, 1);
       rows.inputs.resize(0, rows.targets.cols());
@@ -109,5 +112,6 @@ inline Window longest_usable(const Corpus& corpus, Window wanted) {
   wanted.labels = enough > 0 ? wanted.labels : 0;
   return wanted;
 }
+PREDSTATE_PRECOMPILED(longest_usable);
 
 }  // namespace predstate::detail

@@ -2,12 +2,73 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
+#include "predstate/detail/kernel.hpp"
 #include "predstate/run/affine.hpp"
 #include "predstate/run/history.hpp"
 
 namespace predstate::detail {
+
+namespace kernels {
+
+// A channel's first reading stands for all its past.
+PREDSTATE_KERNEL(hold_first_readings,
+                 (const real* values, integer size, real* history, integer history_size, real* seen))
+({
+  for (integer c = 0; c < size; ++c) {
+    if (seen[c] == 0 && !isnan(values[c])) {
+      seen[c] = 1;
+      for (integer row = c; row < history_size; row += size) {
+        history[row] = values[c];
+      }
+    }
+  }
+});
+
+PREDSTATE_KERNEL(prediction_errors, (const real* values, const real* predicted, integer size, real* errors))
+({
+  for (integer c = 0; c < size; ++c) {
+    errors[c] = isnan(values[c]) ? 0 : values[c] - predicted[c];
+  }
+});
+
+// Moves the missing channels' errors to where the whitened error is least, by coordinate descent, and fills
+// their values in. However long the gap, a value strays no further than the last one or five deviations.
+PREDSTATE_KERNEL(fill_missing, (const real* whitener, integer stride, integer size, const real* last,
+                                real* predicted, real* whitened, real* values))
+({
+  integer unknown = 0;
+  for (integer c = 0; c < size; ++c) {
+    unknown += isnan(values[c]) ? 1 : 0;
+  }
+  for (integer sweep = 0; unknown > 0 && unknown < size && sweep < 3; ++sweep) {
+    for (integer c = 0; c < size; ++c) {
+      const real* direction = whitener + c * stride;
+      real along = 0;
+      real length = 0;
+      if (!isnan(values[c])) {
+        continue;
+      }
+      for (integer i = 0; i < size; ++i) {
+        along += direction[i] * whitened[i];
+        length += direction[i] * direction[i];
+      }
+      along /= length;
+      predicted[c] -= along;
+      for (integer i = 0; i < size; ++i) {
+        whitened[i] -= along * direction[i];
+      }
+    }
+  }
+  for (integer c = 0; unknown > 0 && c < size; ++c) {
+    const real reach = larger((real)fabs(last[c]), (real)5);
+    values[c] = isnan(values[c]) ? smaller(larger(predicted[c], -reach), reach) : values[c];
+  }
+});
+
+}  // namespace kernels
 
 /// A linear-Gaussian model of a few neighbouring channels given their past.
 struct ChannelGroup {
@@ -59,7 +120,9 @@ class Autoregression {
     for (const ChannelGroup& group : groups_) {
       Temporary work(scratch, group.size(), 3);
       for (Index t = 0; t < values.cols(); ++t) {
-        step(group, &values(row, t), memory, work, innovations.rows() > 0);
+        // A recording must hold the calls that any step may need.
+        step(group, column_of(values, t).subspan(row, group.size()), memory, work,
+             innovations.rows() > 0 || scratch.recorder() != nullptr, scratch);
         if (innovations.rows() > 0) {
           copy_values(&work(0, 2), group.size(), &innovations(row, t));
         }
@@ -73,52 +136,23 @@ class Autoregression {
 
  private:
   /// The columns of `work` end as the prediction, its error, and the whitened error.
-  static void step(const ChannelGroup& group, double* values, double* memory, Temporary<>& work,
-                   bool always_predict) {
+  static void step(const ChannelGroup& group, std::span<double> values, double* memory, Temporary<>& work,
+                   bool always_predict, Scratch& scratch) {
     const Index size = group.size();
-    double* seen = memory + group.history.state_size();
-    Index unknown = 0;
-    for (Index c = 0; c < size; ++c) {
-      if (std::isnan(values[c])) {
-        ++unknown;
-      } else if (seen[c] == 0) {
-        seen[c] = 1;
-        group.history.hold(c, values[c], memory);
-      }
+    const Index remembered = group.history.state_size();
+    const std::span history(memory, remembered);
+    call(kernels::hold_first_readings, scratch, values, size, history, remembered,
+         std::span(memory + remembered, size));
+    if (always_predict ||
+        std::any_of(values.begin(), values.end(), [](double value) { return std::isnan(value); })) {
+      const Matrix& whitener = group.whitener.parameters();
+      group.predictor.apply(Vector::Map(memory, remembered), work.col(0), scratch);
+      call(kernels::prediction_errors, scratch, values, column_of(work, 0), size, column_of(work, 1));
+      group.whitener.apply(work.col(1), work.col(2), scratch);
+      call(kernels::fill_missing, scratch, whitener, whitener.rows(), size, history, column_of(work, 0),
+           column_of(work, 2), values);
     }
-    if (unknown > 0 || always_predict) {
-      group.predictor.apply(Vector::Map(memory, group.history.state_size()), work.col(0));
-      for (Index c = 0; c < size; ++c) {
-        work(c, 1) = std::isnan(values[c]) ? 0 : values[c] - work(c, 0);
-      }
-      group.whitener.apply(work.col(1), work.col(2));
-    }
-    if (unknown > 0) {
-      if (unknown < size) {
-        condition(group, values, work);
-      }
-      for (Index c = 0; c < size; ++c) {
-        // However long the gap, a filled value strays no further than the last one or a few deviations.
-        const double reach = std::max(std::abs(memory[c]), 5.0);
-        values[c] = std::isnan(values[c]) ? std::clamp(work(c, 0) + work(c, 1), -reach, reach) : values[c];
-      }
-    }
-    group.history.push(memory, values, memory);
-  }
-
-  /// Moves the missing channels' errors to where the whitened error is least, by coordinate descent.
-  static void condition(const ChannelGroup& group, const double* values, Temporary<>& work) {
-    constexpr int sweeps = 3;
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-      for (Index c = 0; c < group.size(); ++c) {
-        if (std::isnan(values[c])) {
-          const auto direction = group.whitener.parameters().col(c).head(group.size());
-          const double move = -direction.dot(work.col(2)) / direction.squaredNorm();
-          work(c, 1) += move;
-          work.col(2) += move * direction;
-        }
-      }
-    }
+    group.history.push(memory, values.data(), memory);
   }
 
   std::vector<ChannelGroup> groups_;

@@ -5,29 +5,17 @@
 #include <span>
 #include <vector>
 
-#include "predstate/run/model_parts.hpp"
+#include "predstate/run/cursor.hpp"
 
-namespace predstate {
-
-/// What to estimate from whole sequences.
-struct Query {
-  Pass pass = Pass::smoothed;
-  bool uncertainty = false;
-  /// 0 for one on each core. Small jobs stay on the calling thread. The result does not depend on it.
-  int threads = 0;
-  /// For a model that was trained to use it: each sequence's first label, one column a sequence.
-  Matrix starts{};
-};
-
-namespace detail {
+namespace predstate::detail {
 
 using SequenceView = Eigen::Ref<const Matrix>;
 
 /// Runs a model on whole sequences: short ones packed into lanes, long ones in chunks of bounded size.
-template <Estimator Core>
+template <class = void>
 class BatchEstimation {
  public:
-  BatchEstimation(const ModelParts<Core>& model, std::span<const SequenceView> sequences, const Query& query)
+  BatchEstimation(const ModelFrame& model, std::span<const SequenceView> sequences, const Query& query)
       : model_(model),
         sequences_(sequences),
         query_(query),
@@ -102,14 +90,14 @@ class BatchEstimation {
     std::transform(lanes.begin(), lanes.end(), lengths.begin(), [&](Index i) { return length(i); });
     const Packing packing(std::move(lengths));
     Temporary inputs(scratch, model_.input_rows(), packing.columns());
-    Temporary outputs(scratch, decoder_.blocks() * model_.core.output_size(), packing.columns());
+    Temporary outputs(scratch, decoder_.blocks() * model_.sizes().outputs, packing.columns());
     Temporary gaps(scratch, 1, packing.columns());
     for (Index lane = 0, first = 0; lane < packing.lanes(); first += packing.length(lane++)) {
       Temporary own(scratch, inputs.rows(), packing.length(lane));
       encode(lanes[lane], own, gaps.middleCols(first, own.cols()), scratch);
       packing.pack(lane, own, inputs);
     }
-    model_.run_core(query_.pass, {packing, scratch, executor}, inputs, outputs);
+    model_.run(query_.pass, {packing, scratch, executor}, inputs, outputs);
     for (Index lane = 0, first = 0; lane < packing.lanes(); first += packing.length(lane++)) {
       Temporary own(scratch, outputs.rows(), packing.length(lane));
       packing.unpack(lane, outputs, own);
@@ -128,12 +116,12 @@ class BatchEstimation {
     Temporary inputs(scratch, model_.input_rows(), steps);
     Temporary gaps(scratch, 1, steps);
     encode(sequence, inputs, gaps, scratch);
-    std::vector<Cursor> forward{{Vector::Zero(model_.core.forward_size())}};
-    Cursor backward{Vector::Zero(model_.core.backward_size())};
+    std::vector<Cursor> forward{{Vector::Zero(model_.sizes().forward)}};
+    Cursor backward{Vector::Zero(model_.sizes().backward)};
     const auto estimate = [&](Index first) {
       const Index count = std::min(chunk, steps - first);
-      model_.estimate(decoder_, inputs.middleCols(first, count), gaps.middleCols(first, count),
-                      forward.back(), backward, results_[sequence], first, count, scratch, executor);
+      estimate_stretch(model_, decoder_, {inputs.middleCols(first, count), gaps.middleCols(first, count)},
+                       forward.back(), backward, results_[sequence], first, count, scratch, executor);
     };
     if (query_.pass == Pass::causal) {
       for (Index first = 0; first < steps; first += chunk) {
@@ -143,20 +131,25 @@ class BatchEstimation {
     }
     for (Index first = 0; first + chunk < steps; first += chunk) {
       forward.push_back(forward.back());
-      model_.skip(inputs.middleCols(first, chunk), gaps.middleCols(first, chunk), forward.back(), scratch);
+      skip(model_, {inputs.middleCols(first, chunk), gaps.middleCols(first, chunk)}, forward.back(), scratch);
     }
     for (; !forward.empty(); forward.pop_back()) {
       estimate((std::ssize(forward) - 1) * chunk);
     }
   }
 
-  const ModelParts<Core>& model_;
+  const ModelFrame& model_;
   std::span<const SequenceView> sequences_;
   const Query& query_;
   Decoder decoder_;
   std::vector<Estimates> results_;
 };
 
-}  // namespace detail
+template <class = void>
+std::vector<Estimates> estimate_sequences(const ModelFrame& model, std::span<const SequenceView> sequences,
+                                          const Query& query) {
+  return BatchEstimation<>(model, sequences, query).run();
+}
+PREDSTATE_PRECOMPILED(estimate_sequences);
 
-}  // namespace predstate
+}  // namespace predstate::detail

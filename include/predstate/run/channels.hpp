@@ -1,73 +1,98 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <vector>
 
 #include "predstate/core/error.hpp"
-#include "predstate/core/schema.hpp"
+#include "predstate/detail/kernel.hpp"
 
 namespace predstate::detail {
 
+inline bool lists(const std::vector<Index>& rows, Index row) {
+  return std::find(rows.begin(), rows.end(), row) != rows.end();
+}
+
+namespace kernels {
+
 /// One standardised number that is read from an observation row.
 struct Channel {
-  enum class Reading : unsigned char { plain, cosine, sine, interval };
+  enum Reading : integer { plain, cosine, sine, interval };
 
-  Index row = 0;
-  Reading reading = Reading::plain;
-  double mean = 0;
-  /// 0 for a channel that never varied in training.
-  double gain = 1;
-  /// How far a standardised value may jump in one step before it is taken for a fault.
-  double largest_jump = std::numeric_limits<double>::infinity();
-  /// Missing often enough in training for a model to learn what that means.
-  bool flagged = false;
-  /// Flagged, and away for so long that its past says nothing, like a landmark out of view. Its gaps read
-  /// as 0, where those of other channels are filled in.
-  bool comes_and_goes = false;
-
-  /// What a channel remembers within a sequence.
-  struct Memory {
-    double accepted = 0;
-    /// A first reading is compared with the training mean, and given much more room.
-    double steps_since = 500;
-    double time = missing;
-  };
-
-  /// The standardised value, or NaN if it is missing or wild.
-  double read(double observation, Memory& memory) const {
-    const double value = (reading == Reading::plain ? observation : derive(observation, memory)) - mean;
-    if (gain == 0) {
-      return 0;
-    }
-    const double standard = value * gain;
-    if (std::abs(standard - memory.accepted) <= largest_jump * memory.steps_since ||
-        std::abs(standard) <= largest_jump) [[likely]] {
-      memory.accepted = standard;
-      memory.steps_since = 1;
-      return standard;
-    }
-    ++memory.steps_since;
-    return missing;
-  }
+  // An angle is multiplied by `unit` to give radians. `gain` is 0 for a channel that never varied in
+  // training. A `flagged` one was missing often enough there for a model to learn what that means. One that
+  // also `comes_and_goes` is away for so long that its past says nothing, like a landmark out of view: its
+  // gaps read as 0, where those of other channels are filled in.
+  PREDSTATE_MEMBERS(integer row = 0; integer reading = 0; wide unit = 1; wide mean = 0; wide gain = 1;
+                    bool flagged = false; bool comes_and_goes = false;);
 
   static void fields(auto& self, auto& archive) {
-    archive(self.row, self.reading, self.mean, self.gain, self.largest_jump, self.flagged,
-            self.comes_and_goes);
-  }
-
- private:
-  double derive(double observation, Memory& memory) const {
-    if (reading != Reading::interval) {
-      return reading == Reading::cosine ? std::cos(observation) : std::sin(observation);
-    }
-    const double interval = observation - memory.time;
-    if (interval < 0) {
-      fail("the clock runs backwards, by ", -interval, "; is this the start of another sequence?");
-    }
-    memory.time = observation;
-    return std::isnan(interval) ? (gain == 1 && mean == 0 ? missing : mean) : interval;
+    archive(self.row, self.reading, self.unit, self.mean, self.gain, self.flagged, self.comes_and_goes);
   }
 };
+
+PREDSTATE_FUNCTION(wide, standard_value, (), (const Channel* channel, wide reading))
+({
+  const integer cosine = 1;
+  const integer sine = 2;
+  const wide value = channel->reading == cosine ? cos(channel->unit * reading)
+                     : channel->reading == sine ? sin(channel->unit * reading)
+                                                : reading;
+  return channel->gain == 0 ? 0 : (value - channel->mean) * channel->gain;
+});
+
+// Writes the channels, with NaN where one is to be filled in, and after them the flags. `gap` gets `share`
+// for each missing channel.
+PREDSTATE_FUNCTION(void, standardise, (standard_value),
+                   (const Channel* channels, integer count, const wide* readings, real share, real* inputs,
+                    real* gap))
+({
+  real* flag = inputs + count;
+  real absent = 0;
+  for (integer c = 0; c < count; ++c) {
+    const real value = (real)standard_value(channels + c, readings[channels[c].row]);
+    const bool is_missing = isnan(value);
+    inputs[c] = is_missing && channels[c].comes_and_goes ? 0 : value;
+    absent += is_missing ? share : 0;
+    if (channels[c].flagged) {
+      *flag++ = is_missing ? 1 : 0;
+    }
+  }
+  *gap = absent;
+});
+
+PREDSTATE_KERNEL(indicate, (const wide* category, integer count, real* indicators))
+({
+  for (integer i = 0; i < count; ++i) {
+    indicators[i] = 0;
+  }
+  if (*category >= 0 && *category < (wide)count) {
+    indicators[(integer)*category] = 1;
+  }
+});
+
+// Copies a step's observations with the time since the last step for the clock, or `usual` if that is
+// unknown.
+PREDSTATE_KERNEL(read_clock, (const wide* observations, integer rows, integer clock, wide usual,
+                              wide* last_time, wide* readings))
+({
+  const wide interval = observations[clock] - *last_time;
+  *last_time = observations[clock];
+  for (integer row = 0; row < rows; ++row) {
+    readings[row] = observations[row];
+  }
+  readings[clock] = isnan(interval) ? usual : interval;
+});
+
+PREDSTATE_KERNEL(set_zero, (real * values, integer count))
+({
+  for (integer i = 0; i < count; ++i) {
+    values[i] = 0;
+  }
+});
+
+}  // namespace kernels
+
+using kernels::Channel;
 
 /// An observation row of category numbers, coded by one indicator each. Any other number sets none.
 struct Categories {
@@ -76,5 +101,24 @@ struct Categories {
 
   static void fields(auto& self, auto& archive) { archive(self.row, self.count); }
 };
+
+/// `readings` may be the observations.
+inline void read_intervals(Input observations, Index clock, double usual, double& last_time, Output readings,
+                           const Scratch& scratch) {
+  for (Index t = 0; t < observations.cols(); ++t) {
+    const double interval = observations(clock, t) - last_time;
+    require(!(interval < 0), "the clock runs backwards, by ", -interval,
+            "; is this the start of another sequence?");
+    call(kernels::read_clock, scratch, column_of(observations, t), observations.rows(), clock, usual,
+         one(last_time), column_of(readings, t));
+  }
+}
+
+/// Replaces a sequence's clock, unless that is -1, by its intervals.
+inline void to_intervals(Output observations, Index clock) {
+  if (double last_time = missing; clock >= 0) {
+    read_intervals(observations, clock, missing, last_time, observations, Scratch());
+  }
+}
 
 }  // namespace predstate::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -41,10 +42,15 @@ struct Encoding {
     };
     check_rows(schema.angles, label_rows, "an angle");
     check_rows(schema.input_angles, observation_rows, "an angle");
+    check_rows(schema.degrees, label_rows, "an angle");
+    check_rows(schema.input_degrees, observation_rows, "an angle");
+    check_rows(schema.sensors, observation_rows, "a sensor");
     check_rows(schema.categorical, observation_rows, "categorical");
     std::vector<Index> special(schema.clock == -1 ? 0 : 1, schema.clock);
     check_rows(special, observation_rows, "the clock");
     special.insert(special.end(), schema.input_angles.begin(), schema.input_angles.end());
+    std::copy_if(schema.input_degrees.begin(), schema.input_degrees.end(), std::back_inserter(special),
+                 [&](Index row) { return !lists(schema.input_angles, row); });
     special.insert(special.end(), schema.categorical.begin(), schema.categorical.end());
     std::sort(special.begin(), special.end());
     if (const auto twice = std::adjacent_find(special.begin(), special.end()); twice != special.end()) {

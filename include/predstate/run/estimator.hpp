@@ -1,7 +1,9 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 
+#include "predstate/core/estimates.hpp"
 #include "predstate/core/executor.hpp"
 #include "predstate/run/roll_out.hpp"
 
@@ -34,5 +36,51 @@ concept Estimator = requires(const T& estimator, const Run& run, Input inputs, O
   estimator.filter(run, inputs, outputs);
 };
 // clang-format on
+
+namespace detail {
+
+/// The sizes of an `Estimator`.
+struct EstimatorSizes {
+  Index inputs = 0;
+  Index outputs = 0;
+  Index leads = 0;
+  Index forward = 0;
+  Index backward = 0;
+};
+
+/// An estimator whose type is known only at run time, so that what runs it is compiled once.
+class AnyEstimator {
+ public:
+  virtual ~AnyEstimator() = default;
+
+  [[nodiscard]] virtual EstimatorSizes sizes() const = 0;
+  /// Its `smooth` or its `filter`.
+  virtual void run(Pass pass, const Run& run, Input inputs, Output outputs) const = 0;
+};
+
+/// Gives `Base`, which derives from `AnyEstimator`, an estimator to run.
+template <Estimator Core, class Base = AnyEstimator>
+struct WithCore : Base {
+  Core core;
+
+  WithCore() = default;
+  explicit WithCore(Core estimator) : core(std::forward<Core>(estimator)) {}
+
+  [[nodiscard]] EstimatorSizes sizes() const final {
+    return {core.input_size(), core.output_size(), core.leads(), core.forward_size(), core.backward_size()};
+  }
+
+  void run(Pass pass, const Run& run, Input inputs, Output outputs) const final {
+    if (pass == Pass::smoothed) {
+      core.smooth(run, inputs, outputs);
+    } else {
+      core.filter(run, inputs, outputs);
+    }
+  }
+
+  static void fields(auto& self, auto& archive) { archive(self.core); }
+};
+
+}  // namespace detail
 
 }  // namespace predstate

@@ -1,132 +1,136 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "predstate/core/error.hpp"
 #include "predstate/core/schema.hpp"
+#include "predstate/detail/copy.hpp"
+#include "predstate/run/tag_codec.hpp"
+#include "predstate/run/value_codecs.hpp"
 
 namespace predstate::detail {
 
-/// How one continuous label becomes targets of about unit size: one row, or an angle's cosine and sine.
-struct ValueCode {
-  bool is_angle = false;
-  double mean = 0;
-  double sine_mean = 0;
-  /// 0 for a constant label.
-  double scale = 1;
+/// The codecs of all label rows. The targets are theirs, one after another.
+class LabelCoder {
+ public:
+  using Groups = std::vector<LabelGroup>;
 
-  static void fields(auto& self, auto& archive) {
-    archive(self.is_angle, self.mean, self.sine_mean, self.scale);
+  LabelCoder() = default;
+
+  explicit LabelCoder(Groups groups) : groups_(std::move(groups)) {
+    for (const LabelGroup& group : groups_) {
+      require(!group.rows.empty() && std::ssize(group.rows) == group.codec->label_rows() &&
+                  group.codec->target_rows() > 0,
+              "a label codec has the wrong number of rows");
+      size_ += group.codec->target_rows();
+      by_row_.resize(by_row_.size() + group.rows.size());
+    }
+    for (const LabelGroup& group : groups_) {
+      for (const Index row : group.rows) {
+        require(row >= 0 && row < label_rows() && by_row_[row] == nullptr, "each label row needs one codec");
+        by_row_[row] = &*group.codec;
+      }
+      tags_ = tags_ != nullptr ? tags_ : group.codec.as<TagCodec>();
+    }
+    require(label_rows() > 0 && size_ <= max_rows && (tags_ == nullptr || label_rows() == 1),
+            "its labels are described wrongly");
   }
-};
 
-/// All that differs between values and tags: how labels become targets, how outputs become labels, and
-/// what counts as an error. Tags are numbers into `tag_names`.
-struct LabelCoder {
-  LabelKind kind = LabelKind::values;
-  std::vector<ValueCode> values;
-  std::vector<std::string> tag_names;
-  /// The decision takes the tag with the largest probability times weight.
-  std::vector<double> tag_weights;
-
-  [[nodiscard]] bool has_tags() const { return kind == LabelKind::tags; }
-  [[nodiscard]] Index classes() const { return std::ssize(tag_names); }
-  [[nodiscard]] Index label_rows() const { return has_tags() ? 1 : std::ssize(values); }
+  [[nodiscard]] Index label_rows() const { return std::ssize(by_row_); }
   /// Rows of the targets.
-  [[nodiscard]] Index size() const {
-    return classes() + std::ssize(values) +
-           std::count_if(values.begin(), values.end(), [](const ValueCode& code) { return code.is_angle; });
-  }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] const LabelCodec& codec(Index row) const { return *by_row_.at(row); }
+  [[nodiscard]] double period(Index row) const { return codec(row).period(); }
 
-  /// A missing label gives NaN targets.
+  [[nodiscard]] bool has_tags() const { return tags_ != nullptr; }
+  [[nodiscard]] LabelKind kind() const { return has_tags() ? LabelKind::tags : LabelKind::values; }
+  /// Empty for values.
+  [[nodiscard]] const std::vector<std::string>& tag_names() const {
+    static const std::vector<std::string> none;
+    return has_tags() ? tags_->names() : none;
+  }
+  [[nodiscard]] Index classes() const { return std::ssize(tag_names()); }
+
   [[nodiscard]] Matrix encode(Input labels) const {
-    Matrix targets = Matrix::Zero(size(), labels.cols());
-    for (Index t = 0; t < labels.cols(); ++t) {
-      if (has_tags() && labels(0, t) >= 0 && labels(0, t) < static_cast<double>(classes())) {
-        targets(static_cast<Index>(labels(0, t)), t) = 1;
-      } else if (has_tags()) {
-        targets.col(t).setConstant(missing);
+    Matrix targets(size(), labels.cols());
+    Index first = 0;
+    for (const auto& [rows, codec] : groups_) {
+      Matrix own(std::ssize(rows), labels.cols());
+      for (Index i = 0; i < own.rows(); ++i) {
+        copy_columns(labels.middleRows(rows[i], 1), own.middleRows(i, 1));
       }
-      for (Index label = 0, row = 0; label < std::ssize(values); ++label) {
-        const ValueCode& code = values[label];
-        const double gain = code.scale > 0 ? 1 / code.scale : 0;
-        targets(row++, t) =
-            ((code.is_angle ? std::cos(labels(label, t)) : labels(label, t)) - code.mean) * gain;
-        if (code.is_angle) {
-          targets(row++, t) = (std::sin(labels(label, t)) - code.sine_mean) * gain;
-        }
-      }
+      codec->encode(own, targets.middleRows(first, codec->target_rows()));
+      first += codec->target_rows();
     }
     return targets;
   }
 
-  /// Outputs for tags are scores; raised to `power` they are proportional to probabilities.
-  void decode(Input outputs, double power, Output labels) const {
-    if (has_tags()) {
-      decide(outputs, power, labels);
-    }
-    for (Index label = 0, row = 0; label < std::ssize(values); row += values[label++].is_angle ? 2 : 1) {
-      const ValueCode code = values[label];
-      for (Index t = 0; t < outputs.cols(); ++t) {
-        const double value = code.mean + code.scale * outputs(row, t);
-        labels(label, t) =
-            code.is_angle ? std::atan2(code.sine_mean + code.scale * outputs(row + 1, t), value) : value;
+  /// See `LabelCodec::decode`.
+  void decode(Input outputs, double power, Output labels, Scratch& scratch) const {
+    Index first = 0;
+    for (const auto& [rows, codec] : groups_) {
+      const auto own_outputs = outputs.middleRows(first, codec->target_rows());
+      first += own_outputs.rows();
+      if (rows.size() == 1) {
+        codec->decode(own_outputs, power, labels.middleRows(rows.front(), 1), scratch);
+        continue;
+      }
+      Temporary own(scratch, std::ssize(rows), labels.cols());
+      codec->decode(own_outputs, power, own, scratch);
+      for (Index i = 0; i < own.rows(); ++i) {
+        copy_columns(own.middleRows(i, 1), labels.middleRows(rows[i], 1));
       }
     }
   }
 
-  static void to_probabilities(Input scores, double power, Output probabilities) {
-    constexpr double floor = 1e-4;
-    for (Index t = 0; t < scores.cols(); ++t) {
-      double total = 0;
-      for (Index tag = 0; tag < scores.rows(); ++tag) {
-        const double score = scores(tag, t) > floor ? std::min(scores(tag, t), 1 / floor) : floor;
-        total += probabilities(tag, t) = power == 1 ? score : std::pow(score, power);
-      }
-      probabilities.col(t) /= total;
+  [[nodiscard]] Matrix decoded(Input outputs, double power = 1) const {
+    Matrix labels(label_rows(), outputs.cols());
+    Scratch scratch;
+    decode(outputs, power, labels, scratch);
+    return labels;
+  }
+
+  /// The first target row of a label row's codec.
+  [[nodiscard]] Index first_target(Index row) const {
+    Index first = 0;
+    for (auto group = groups_.begin(); &*group->codec != by_row_.at(row); ++group) {
+      first += group->codec->target_rows();
+    }
+    return first;
+  }
+
+  static void fields(const LabelCoder& self, ArchiveWriter& archive) {
+    archive(std::ssize(self.groups_));
+    for (const LabelGroup& group : self.groups_) {
+      archive(group.rows);
+      group.codec.write(archive);
     }
   }
 
-  /// The estimate less the truth, the short way round for an angle; for tags, 1 if they differ.
-  [[nodiscard]] double error(Index label, double estimate, double truth) const {
-    if (has_tags()) {
-      return estimate == truth ? 0 : 1;
+  static void fields(LabelCoder& self, ArchiveReader& archive) {
+    using Codec = Polymorphic<LabelCodec>;
+    Groups groups;
+    Index count = 0;
+    for (archive(count); count > 0; --count) {
+      LabelGroup& group = groups.emplace_back();
+      std::string kind;
+      archive(group.rows, kind);
+      group.codec = kind == ValueCodec::saved_name   ? Codec::read<ValueCodec>(archive)
+                    : kind == AngleCodec::saved_name ? Codec::read<AngleCodec>(archive)
+                    : kind == TagCodec::saved_name   ? Codec::read<TagCodec>(archive)
+                                                     : Codec::read_own(archive, kind);
     }
-    return values[label].is_angle ? std::remainder(estimate - truth, 2 * std::numbers::pi) : estimate - truth;
-  }
-
-  static void fields(auto& self, auto& archive) {
-    archive(self.kind, self.values, self.tag_names, self.tag_weights);
-  }
-
-  void validate() const {
-    require(has_tags() ? values.empty() && classes() > 0 && classes() <= max_tags &&
-                             (tag_weights.empty() || std::ssize(tag_weights) == classes())
-                       : kind == LabelKind::values && !values.empty() && tag_names.empty(),
-            "its labels are described wrongly");
+    self = LabelCoder(std::move(groups));
   }
 
  private:
-  void decide(Input scores, double power, Output labels) const {
-    for (Index t = 0; t < scores.cols(); ++t) {
-      Index best = 0;
-      double most = -std::numeric_limits<double>::infinity();
-      for (Index tag = 0; tag < classes(); ++tag) {
-        const double score = tag_weights.empty()
-                                 ? scores(tag, t)
-                                 : tag_weights[tag] * std::pow(std::max(scores(tag, t), 0.0), power);
-        if (score > most) {
-          most = score;
-          best = tag;
-        }
-      }
-      labels(0, t) = static_cast<double>(best);
-    }
-  }
+  Groups groups_;
+  /// These point into the codecs, which copies share.
+  std::vector<const LabelCodec*> by_row_;
+  const TagCodec* tags_ = nullptr;
+  Index size_ = 0;
 };
 
 }  // namespace predstate::detail

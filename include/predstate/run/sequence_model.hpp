@@ -13,6 +13,22 @@
 
 namespace predstate {
 
+namespace detail {
+
+template <Estimator Core>
+void write_parts(const ModelParts<Core>& parts, ArchiveWriter& archive) {
+  archive(parts);
+}
+
+template <Estimator Core>
+std::shared_ptr<const ModelParts<Core>> read_parts(ArchiveReader& archive) {
+  auto parts = std::make_shared<ModelParts<Core>>();
+  archive(*parts);
+  return parts;
+}
+
+}  // namespace detail
+
 /// A trained model whose kind of label is known only at run time. It is immutable: copies are cheap, and
 /// threads may share one.
 template <Estimator Core>
@@ -31,14 +47,17 @@ class BasicModel {
     require(parts_ != nullptr, "the model is empty: it was neither fitted nor loaded");
     return *parts_;
   }
-  [[nodiscard]] LabelKind kind() const { return parts().encoding.labels.kind; }
+  [[nodiscard]] LabelKind kind() const { return parts().encoding.labels.kind(); }
   [[nodiscard]] const Schema& schema() const { return parts().encoding.schema; }
   /// In sorted order.
   [[nodiscard]] const std::vector<std::string>& tag_names() const {
-    return parts().encoding.labels.tag_names;
+    return parts().encoding.labels.tag_names();
   }
   [[nodiscard]] Index observation_rows() const { return parts().encoding.inputs.observation_rows; }
   [[nodiscard]] Index label_rows() const { return parts().encoding.labels.label_rows(); }
+  /// A full turn in the unit of a label row or an observation row that is an angle; otherwise 0.
+  [[nodiscard]] double label_period(Index row) const { return parts().encoding.labels.period(row); }
+  [[nodiscard]] double input_period(Index row) const { return parts().encoding.inputs.guards.at(row).period; }
   [[nodiscard]] bool needs_start() const { return parts().encoding.inputs.start_rows > 0; }
   /// How many steps ahead it forecasts.
   [[nodiscard]] Index forecast_steps() const { return std::max<Index>(parts().core.leads() - 1, 0); }
@@ -46,25 +65,25 @@ class BasicModel {
 
   /// Observations have one column a step, and NaN where missing.
   [[nodiscard]] Estimates estimate(Input observations, const Query& query = {}) const {
-    return std::move(detail::BatchEstimation<Core>(parts(), {&observations, 1}, query).run().front());
+    return std::move(detail::estimate_sequences(parts(), {&observations, 1}, query).front());
   }
 
   /// Several sequences at once are much faster than one at a time, with the same results.
   [[nodiscard]] std::vector<Estimates> estimate(const std::vector<Matrix>& sequences,
                                                 const Query& query = {}) const {
     const std::vector<detail::SequenceView> views(sequences.begin(), sequences.end());
-    return detail::BatchEstimation<Core>(parts(), views, query).run();
+    return detail::estimate_sequences(parts(), views, query);
   }
 
-  [[nodiscard]] Stream<Core> stream(const StreamOptions& options = {}) const {
-    return {{parts_, &parts()}, options};
+  [[nodiscard]] Stream stream(const StreamOptions& options = {}) const {
+    return Stream(detail::begin_live({parts_, &parts()}, options));
   }
 
-  static void fields(const BasicModel& self, detail::ArchiveWriter& archive) { archive(self.parts()); }
+  static void fields(const BasicModel& self, detail::ArchiveWriter& archive) {
+    detail::write_parts(self.parts(), archive);
+  }
   static void fields(BasicModel& self, detail::ArchiveReader& archive) requires Saveable<Core> {
-    auto loaded = std::make_shared<detail::ModelParts<Core>>();
-    archive(*loaded);
-    self.parts_ = std::move(loaded);
+    self.parts_ = detail::read_parts<Core>(archive);
   }
 
  private:

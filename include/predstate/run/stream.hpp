@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 #include <utility>
 
-#include "predstate/run/model_parts.hpp"
+#include "predstate/run/cursor.hpp"
 
 namespace predstate {
 
@@ -19,106 +18,136 @@ struct StreamOptions {
   Vector start{};
 };
 
+namespace detail {
+
+/// All that a stream holds.
+struct LiveSequence {
+  std::shared_ptr<const ModelFrame> model;
+  Index lag = 0;
+  bool uncertainty = false;
+  EncoderMemory memory{};
+  Matrix start{};
+  /// The steps that have been read but not estimated. `forward` stands before the first of them.
+  Matrix inputs{};
+  Matrix gaps{};
+  Index waiting = 0;
+  Cursor forward{};
+  Cursor trial{};
+  Cursor backward{};
+  Estimates latest{};
+  Estimates none{};
+  Scratch scratch{};
+
+  [[nodiscard]] Decoder decoder() const {
+    return model->decoder(lag == 0 ? Pass::causal : Pass::smoothed, uncertainty);
+  }
+
+  void reset() {
+    memory.reset();
+    forward.reset();
+    waiting = 0;
+  }
+};
+
+/// Smooths as many of the waiting steps as `estimates` has.
+template <class = void>
+void smooth_waiting(LiveSequence& live, Estimates& estimates) {
+  live.trial = live.forward;
+  live.backward.reset();
+  estimate_stretch(*live.model, live.decoder(),
+                   {live.inputs.leftCols(live.waiting), live.gaps.leftCols(live.waiting)}, live.trial,
+                   live.backward, estimates, 0, estimates.steps(), live.scratch, Executor());
+}
+PREDSTATE_PRECOMPILED(smooth_waiting);
+
+template <class = void>
+const Estimates& push_step(LiveSequence& live, const Eigen::Ref<const Vector>& observation) {
+  const InputEncoder& encoder = live.model->encoding.inputs;
+  encoder.encode_next(observation, live.memory, live.inputs.col(live.waiting), live.gaps.col(live.waiting),
+                      live.scratch);
+  if (live.forward.steps + live.waiting == 0) {
+    encoder.set_start(live.start, live.inputs);
+  }
+  if (live.lag == 0) {
+    estimate_stretch(*live.model, live.decoder(), {live.inputs, live.gaps}, live.forward, live.backward,
+                     live.latest, 0, 1, live.scratch, Executor());
+    return live.latest;
+  }
+  if (++live.waiting <= live.lag) {
+    return live.none;
+  }
+  smooth_waiting(live, live.latest);
+  skip(*live.model, {live.inputs.leftCols(1), live.gaps.leftCols(1)}, live.forward, live.scratch);
+  for (Matrix* window : {&live.inputs, &live.gaps}) {
+    std::copy(window->data() + window->rows(), window->data() + window->size(), window->data());
+  }
+  --live.waiting;
+  return live.latest;
+}
+PREDSTATE_PRECOMPILED(push_step);
+
+template <class = void>
+LiveSequence begin_live(std::shared_ptr<const ModelFrame> model, const StreamOptions& options) {
+  require(options.lag >= 0 && options.lag <= max_lag, "the lag is ", options.lag, "; it must be from 0 to ",
+          max_lag);
+  const ModelFrame& frame = *model;
+  LiveSequence live{std::move(model),
+                    options.lag,
+                    options.uncertainty,
+                    frame.encoding.inputs.new_memory(),
+                    frame.encode_start(options.start),
+                    Matrix(frame.input_rows(), options.lag + 1),
+                    Matrix(1, options.lag + 1)};
+  live.forward.state.setZero(frame.sizes().forward);
+  live.backward.state.setZero(frame.sizes().backward);
+  live.trial = live.forward;
+  live.latest = live.decoder().allocate(1);
+  live.none = live.decoder().allocate(0);
+  // A rehearsal takes every buffer to its full size.
+  const Vector nothing_seen = Vector::Constant(frame.encoding.inputs.observation_rows, missing);
+  for (Index t = 0; t < live.lag + 2; ++t) {
+    push_step(live, nothing_seen);
+  }
+  live.reset();
+  return live;
+}
+PREDSTATE_PRECOMPILED(begin_live);
+
+}  // namespace detail
+
 /// Estimates one live sequence, step by step, in constant memory. `push` allocates nothing. A stream keeps
 /// its model alive, and a copy goes on independently.
-template <Estimator Core>
 class Stream {
  public:
-  Stream(std::shared_ptr<const detail::ModelParts<Core>> model, const StreamOptions& options)
-      : model_(std::move(model)), lag_(options.lag), uncertainty_(options.uncertainty) {
-    require(lag_ >= 0 && lag_ <= max_lag, "the lag is ", lag_, "; it must be from 0 to ", max_lag);
-    const detail::InputEncoder& encoder = model_->encoding.inputs;
-    memory_ = encoder.new_memory();
-    start_ = model_->encode_start(options.start);
-    inputs_.resize(model_->input_rows(), lag_ + 1);
-    gaps_.resize(1, lag_ + 1);
-    forward_.state.setZero(model_->core.forward_size());
-    backward_.state.setZero(model_->core.backward_size());
-    trial_ = forward_;
-    latest_ = decoder().allocate(1);
-    none_ = decoder().allocate(0);
-    // A rehearsal takes every buffer to its full size.
-    const Vector nothing_seen = Vector::Constant(encoder.observation_rows, missing);
-    for (Index t = 0; t < lag_ + 2; ++t) {
-      push(nothing_seen);
-    }
-    reset();
-  }
+  explicit Stream(detail::LiveSequence live) : live_(std::move(live)) {}
 
   /// Reads one step, with NaN for missing channels. Returns the estimate of the step `lag` back, which has
   /// no steps until that many have been read. The result is valid until the next call.
+  template <class = void>
   const Estimates& push(const Eigen::Ref<const Vector>& observation) {
-    const detail::InputEncoder& encoder = model_->encoding.inputs;
-    encoder.encode_next(observation, memory_, inputs_.col(waiting_), gaps_.col(waiting_), scratch_);
-    if (forward_.steps + waiting_ == 0) {
-      encoder.set_start(start_, inputs_);
-    }
-    if (lag_ == 0) {
-      model_->estimate(decoder(), inputs_, gaps_, forward_, backward_, latest_, 0, 1, scratch_, serial_);
-      return latest_;
-    }
-    if (++waiting_ <= lag_) {
-      return none_;
-    }
-    smooth_waiting(latest_);
-    model_->skip(inputs_.leftCols(1), gaps_.leftCols(1), forward_, scratch_);
-    for (Matrix* window : {&inputs_, &gaps_}) {
-      std::copy(window->data() + window->rows(), window->data() + window->size(), window->data());
-    }
-    --waiting_;
-    return latest_;
+    return detail::push_step(live_, observation);
   }
 
   /// Ends the sequence: returns the estimates of the steps that are still waiting, and resets.
+  template <class = void>
   Estimates finish() {
-    Estimates rest = decoder().allocate(waiting_);
-    if (waiting_ > 0) {
-      smooth_waiting(rest);
+    Estimates rest = live_.decoder().allocate(live_.waiting);
+    if (live_.waiting > 0) {
+      detail::smooth_waiting(live_, rest);
     }
     reset();
     return rest;
   }
 
   /// Begins a new sequence.
-  void reset() {
-    memory_.reset();
-    forward_.reset();
-    waiting_ = 0;
-  }
-
+  void reset() { live_.reset(); }
   void reset(const Vector& start) {
-    start_ = model_->encode_start(start);
+    live_.start = live_.model->encode_start(start);
     reset();
   }
 
  private:
-  [[nodiscard]] detail::Decoder decoder() const {
-    return model_->decoder(lag_ == 0 ? Pass::causal : Pass::smoothed, uncertainty_);
-  }
-
-  void smooth_waiting(Estimates& estimates) {
-    trial_ = forward_;
-    backward_.reset();
-    model_->estimate(decoder(), inputs_.leftCols(waiting_), gaps_.leftCols(waiting_), trial_, backward_,
-                     estimates, 0, estimates.steps(), scratch_, serial_);
-  }
-
-  std::shared_ptr<const detail::ModelParts<Core>> model_;
-  Index lag_;
-  bool uncertainty_;
-  detail::InputEncoder::Memory memory_;
-  Matrix start_;
-  /// The steps that have been read but not estimated. `forward_` stands before the first of them.
-  Matrix inputs_;
-  Matrix gaps_;
-  Index waiting_ = 0;
-  detail::Cursor forward_;
-  detail::Cursor trial_;
-  detail::Cursor backward_;
-  Estimates latest_;
-  Estimates none_;
-  Scratch scratch_;
-  Executor serial_;
+  detail::LiveSequence live_;
 };
 
 }  // namespace predstate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,9 +21,11 @@ concept FilterLearner = Filter<typename T::Result> &&
 // clang-format on
 
 struct SmachOptions {
-  /// In the improved form, and for values, the backward filter starts where the forward one ends.
+  /// In the improved form, and for values, the backward filter starts where the forward one ends. The paper's
+  /// form
+  /// holds for the whole machine if it is asked for here or by a filter.
   Form form = Form::improved;
-  /// Trains the filters on every second segment and the heads on the others, as Theorem 5.4 assumes.
+  /// Trains the filters on every second sequence and the heads on the others, as Theorem 5.4 assumes.
   bool separate_halves = false;
   /// Without a causal head the model only smooths.
   bool causal = true;
@@ -36,7 +39,7 @@ template <FilterLearner ForwardLearner, FilterLearner BackwardLearner, Learner H
 class Smach {
  public:
   using Result = detail::PlainSmoother<typename ForwardLearner::Result, typename BackwardLearner::Result,
-                                       Fitted<HeadLearner>>;
+                                       detail::Learned<HeadLearner>>;
   /// What `fit` returns and `load` takes.
   template <LabelPolicy Policy>
   using Model = SequenceModel<Policy, Result>;
@@ -45,7 +48,13 @@ class Smach {
       : forward_(std::move(forward)),
         backward_(std::move(backward)),
         combiner_(std::move(combiner)),
-        options_(options) {}
+        options_(options) {
+    if (options.form == Form::paper || asks_for_paper(forward_) || asks_for_paper(backward_)) {
+      options_.form = Form::paper;
+      use_paper_form(forward_);
+      use_paper_form(backward_);
+    }
+  }
 
   Smach(const ForwardLearner& both, HeadLearner combiner, SmachOptions options = {})
       : Smach(both, both, std::move(combiner), options) {}
@@ -55,8 +64,9 @@ class Smach {
     return detail::fit_with<Policy>(*this, "smach", logs, options);
   }
 
-  [[nodiscard]] detail::TrainedEstimator<Result> train(const Corpus& corpus, Index forecast = 0,
+  [[nodiscard]] detail::TrainedEstimator<Result> train(const Corpus& logs, Index forecast = 0,
                                                        const Monitor& monitor = {}) const {
+    const Corpus corpus = detail::with_labelled_ends(logs);
     const Corpus for_filters = half(corpus, 0);
     std::optional<TrainedFilter<typename ForwardLearner::Result>> forward;
     std::optional<TrainedFilter<typename BackwardLearner::Result>> backward;
@@ -73,13 +83,30 @@ class Smach {
   }
 
  private:
+  static bool asks_for_paper(const auto& learner) {
+    if constexpr (requires { learner.options().form; }) {
+      return learner.options().form == Form::paper;
+    }
+    return false;
+  }
+
+  static void use_paper_form(auto& learner) {
+    if constexpr (requires { learner.set_form(Form::paper); }) {
+      learner.set_form(Form::paper);
+    }
+  }
+
   [[nodiscard]] Corpus half(const Corpus& corpus, Index which) const {
     if (!options_.separate_halves) {
       return corpus;
     }
-    require(corpus.segments().size() >= 2, "separate halves need at least two sequences");
-    Index count = 0;
-    return corpus.where([&](const detail::Segment& /*segment*/) { return count++ % 2 == which; });
+    std::map<Index, Index> places;
+    for (const detail::Segment& segment : corpus.segments()) {
+      places.try_emplace(segment.sequence, places.size());
+    }
+    require(places.size() >= 2, "separate halves need at least two sequences");
+    return corpus.where(
+        [&](const detail::Segment& segment) { return places.at(segment.sequence) % 2 == which; });
   }
 
   static Affine learn_handover(const Corpus& corpus, const typename Result::Filters& filters) {
@@ -88,15 +115,12 @@ class Smach {
       detail::Rows rows{tape.topRows(filters.causal_rows()), tape.bottomRows(filters.backward.state_size()),
                         batch.held_out};
       // Near the end the backward states still show their own start.
-      const detail::Packing& packing = batch.packing;
-      for (Index lane = 0; lane < packing.lanes(); ++lane) {
-        for (Index t = 0; t < std::min<Index>(packing.length(lane) / 4, 32); ++t) {
-          rows.targets(0, packing.column(lane, t, Direction::backward)) = missing;
-        }
-      }
+      constexpr Index longest_start = 32;
+      keep_steps(batch.packing, Direction::backward, rows,
+                 [](Index t, Index length) { return t >= std::min(length / 4, Index{longest_start}); });
       return rows;
     };
-    return detail::learn(Ridge(), corpus, lesson, {});
+    return detail::learn_linear(corpus, lesson);
   }
 
   ForwardLearner forward_;

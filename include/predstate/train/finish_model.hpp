@@ -25,63 +25,76 @@ struct TrainingOptions {
 
 namespace detail {
 
-/// A weight for each tag, or none if none is given.
-inline std::vector<double> tag_weights(const LabelCoder& labels, const std::map<std::string, double>& given) {
-  std::vector<double> weights(given.empty() ? 0 : labels.classes(), 1.0);
+/// The same labels with these weights on their tags, unless none are given.
+inline LabelCoder with_class_weights(const LabelCoder& labels, const std::map<std::string, double>& given) {
+  const std::vector<std::string>& names = labels.tag_names();
+  std::vector<double> weights(names.size(), 1.0);
   for (const auto& [name, weight] : given) {
-    const auto found = std::find(labels.tag_names.begin(), labels.tag_names.end(), name);
-    require(found != labels.tag_names.end(), "there is a class weight for '", name, "', but no such tag");
+    const auto found = std::find(names.begin(), names.end(), name);
+    require(found != names.end(), "there is a class weight for '", name, "', but no such tag");
     require(weight > 0 && std::isfinite(weight), "the class weight of '", name, "' must be positive");
-    weights[found - labels.tag_names.begin()] = weight;
+    weights[found - names.begin()] = weight;
   }
-  return weights;
+  return given.empty() ? labels : LabelCoder({{{0}, TagCodec(names, std::move(weights))}});
 }
 
 /// Checks the options before any training time is spent.
-inline Corpus prepare(const SequenceSource& source, const TrainingOptions& options,
-                      const Encoding* known = nullptr) {
+template <class = void>
+Corpus prepare(const SequenceSource& source, const TrainingOptions& options,
+               const ModelFrame* earlier = nullptr) {
   require(options.forecast >= 0 && options.forecast <= max_forecast, "the forecast is ", options.forecast,
           " steps; it must be from 0 to ", max_forecast);
-  Corpus corpus(source, options.corpus, known);
-  tag_weights(corpus.encoding().labels, options.class_weights);
+  Corpus corpus(source, options.corpus, earlier);
+  static_cast<void>(with_class_weights(corpus.encoding().labels, options.class_weights));
   require(longest_length(corpus.segments()) > options.forecast,
           "no sequence is long enough to learn a forecast of ", options.forecast, " steps");
   return corpus;
 }
+PREDSTATE_PRECOMPILED(prepare);
 
-/// The last step of every trainer: calibrates and scores an estimator on held-out steps. A rung without
-/// errors of its own gets the model's.
-template <Estimator Core>
-BasicModel<Core> finish_model(const Corpus& training, Core core, std::vector<RungSummary> rungs,
-                              const TrainingOptions& options, const Monitor& monitor) {
-  const Corpus corpus = core.input_size() > training.input_size() ? training.with_innovations() : training;
-  ModelParts<Core> parts{corpus.encoding(), std::move(core)};
-  LabelCoder& labels = parts.encoding.labels;
-  if (!options.class_weights.empty()) {
-    labels.tag_weights = tag_weights(labels, options.class_weights);
-  }
-  const Evaluation evaluate = evaluation_of(parts.core);
-  Summary& summary = parts.summary;
-  summary = {corpus.sequence_count(), corpus.source_steps(), corpus.held_out_steps()};
+/// Gives a model that has only its estimator the corpus's encoding, and calibrates and scores it on held-out
+/// steps.
+template <class = void>
+void finish_frame(ModelFrame& model, const Corpus& training, std::vector<RungSummary> rungs,
+                  const TrainingOptions& options) {
+  const Corpus corpus = model.sizes().inputs > training.input_size() ? training.with_innovations() : training;
+  const CorpusStore& store = corpus.store();
+  model.encoding = corpus.encoding();
+  model.encoding.labels = with_class_weights(model.encoding.labels, options.class_weights);
+  const Evaluation evaluate = [&](const Batch& batch, Pass pass) { return outputs_for(model, batch, pass); };
+  Summary& summary = model.summary;
+  summary = {.sequences = store.source.size(),
+             .steps = store.source_steps,
+             .held_out_steps = corpus.held_out_steps(),
+             .rungs = std::move(rungs),
+             .readings_set_aside = store.readings_set_aside,
+             .labels_set_aside = store.labels_set_aside};
   const auto calibrate = [&](Pass pass, Index leads, std::vector<Confidence>& confidence, double& error) {
     if (leads > 0) {
       confidence = fit_confidence(corpus, evaluate, pass, leads);
-      error =
-          mean_error(labels, held_out_outputs(corpus.validation(), evaluate, pass), confidence.front().power);
+      error = mean_error(model.encoding.labels, held_out_outputs(scored_steps(corpus), evaluate, pass),
+                         confidence.front().power);
     }
   };
   std::vector<Confidence> causal;
-  corpus.executor().both([&] { calibrate(Pass::smoothed, 1, parts.confidence, summary.error); },
-                         [&] { calibrate(Pass::causal, parts.core.leads(), causal, summary.causal_error); });
-  parts.confidence.insert(parts.confidence.end(), causal.begin(), causal.end());
-  summary.rungs = std::move(rungs);
+  corpus.executor().both([&] { calibrate(Pass::smoothed, 1, model.confidence, summary.error); },
+                         [&] { calibrate(Pass::causal, model.sizes().leads, causal, summary.causal_error); });
+  model.confidence.insert(model.confidence.end(), causal.begin(), causal.end());
+  // A rung with all the weight is the model, whose decisions also follow the class weights.
   for (RungSummary& rung : summary.rungs) {
-    if (std::isnan(rung.error)) {
-      rung.error = summary.error;
-      rung.causal_error = summary.causal_error;
-    }
+    rung.error = rung.weight == 1 ? summary.error : rung.error;
+    rung.causal_error = rung.causal_weight == 1 ? summary.causal_error : rung.causal_error;
   }
-  summary.stopped_early = monitor.stopped();
+}
+PREDSTATE_PRECOMPILED(finish_frame);
+
+/// The last step of every trainer.
+template <Estimator Core>
+BasicModel<Core> finish_model(const Corpus& corpus, Core core, std::vector<RungSummary> rungs,
+                              const TrainingOptions& options, const Monitor& monitor) {
+  ModelParts<Core> parts(std::move(core));
+  finish_frame(parts, corpus, std::move(rungs), options);
+  parts.summary.stopped_early = monitor.stopped();
   static_cast<void>(monitor.report(1));
   return BasicModel<Core>(std::move(parts));
 }

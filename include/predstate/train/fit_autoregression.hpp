@@ -11,7 +11,8 @@
 namespace predstate::detail {
 
 /// Gives errors with this covariance unit variance and little correlation.
-inline Affine whitener_for(const Matrix& error_covariance) {
+template <class = void>
+Affine whitener_for(const Matrix& error_covariance) {
   const Vector gains = (error_covariance.diagonal().array() + 1e-12).rsqrt();
   const Spectrum correlation = spectrum(error_covariance.cwiseProduct(gains * gains.transpose()));
   const Vector roots = (correlation.values.array().max(0) + 0.02).rsqrt();
@@ -21,14 +22,16 @@ inline Affine whitener_for(const Matrix& error_covariance) {
 }
 
 /// The group that holds each channel's last value.
-inline ChannelGroup holding_group(Index size) {
+template <class = void>
+ChannelGroup holding_group(Index size) {
   const History history(size, 2, {1.0 / 4, 1.0 / 16, 1.0 / 64});
   return {history, Affine(Matrix::Identity(size, history.state_size()), Vector::Zero(size)),
           Affine(Matrix::Identity(size, size), Vector::Zero(size))};
 }
 
 /// Fills the sequences' gaps with `group`, and fits a better group to the result.
-inline ChannelGroup improve(const ChannelGroup& group, const std::vector<Matrix>& sequences, Index steps) {
+template <class = void>
+ChannelGroup improve(const ChannelGroup& group, const std::vector<Matrix>& sequences, Index steps) {
   const Autoregression current({group});
   Matrix pasts(group.history.state_size(), steps);
   Matrix values(group.size(), steps);
@@ -65,7 +68,8 @@ inline ChannelGroup improve(const ChannelGroup& group, const std::vector<Matrix>
 }
 
 /// `sequences` are standardised channels with NaN in their gaps.
-inline Autoregression fit_autoregression(const std::vector<Matrix>& sequences, const Executor& executor) {
+template <class = void>
+Autoregression fit_autoregression(const std::vector<Matrix>& sequences, const Executor& executor) {
   constexpr Index largest_group = 24;
   const Index channels = sequences.front().rows();
   std::vector<ChannelGroup> groups(divide_up(channels, largest_group));

@@ -7,16 +7,18 @@
 #include "predstate/run/calibration.hpp"
 #include "predstate/train/held_out.hpp"
 #include "predstate/train/regression.hpp"
+#include "predstate/train/statistics.hpp"
 
 namespace predstate::detail {
 
 /// The power of the scores that gives the true tags the highest likelihood.
-inline double fit_power(const Examples& scores) {
+template <class = void>
+double fit_power(const Examples& scores) {
   const Index count = std::min<Index>(scores.size(), 200'000 / scores.inputs.rows());
   Matrix logarithms(scores.inputs.rows(), count);
   Matrix truth(logarithms.rows(), count);
   for (Index i = 0; i < count; ++i) {
-    LabelCoder::to_probabilities(scores.inputs.col(i * scores.size() / count), 1, logarithms.col(i));
+    TagCodec::to_probabilities(scores.inputs.col(i * scores.size() / count), 1, logarithms.col(i));
     truth.col(i) = scores.targets.col(i * scores.size() / count);
   }
   logarithms = logarithms.array().log();
@@ -35,17 +37,10 @@ inline double fit_power(const Examples& scores) {
   return std::sqrt(low * high);
 }
 
-inline double quantile(std::vector<double> values, double share) {
-  const auto at =
-      values.begin() +
-      std::min(static_cast<Index>(share * static_cast<double>(values.size() + 1)), std::ssize(values) - 1);
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
-
 /// Two rows, linear in the features: the logarithm of the errors' deviation, and of their 90% quantile.
 /// The first `clean` errors come from undamaged data, on which both are made exact.
-inline Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index clean) {
+template <class = void>
+Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index clean) {
   constexpr double coverage = 0.9;
   const Eigen::ArrayXd sizes = errors.abs().max(1e-3 * errors.head(clean).abs().mean() + 1e-15).log();
   const double penalty = 1e-3 + 10 / static_cast<double>(errors.size());
@@ -78,12 +73,12 @@ inline Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, I
   match_quantile(sizes.size(), coverage);
   for (int round = 0; round < 5; ++round) {
     // One error lies at the quantile itself, and rounding must not choose its side.
-    const Matrix step = 2 * ((excess() > 1e-9).cast<double>() - (1 - coverage)).matrix().transpose();
+    const Matrix step = 2 * ((excess() > 1e-9).template cast<double>() - (1 - coverage)).matrix().transpose();
     fitted.parameters() += regress(features, step, Vector::Ones(sizes.size()), penalty).parameters();
   }
   match_quantile(clean, coverage);
   // A fit to few separate runs of misses flatters itself, so it is then allowed fewer misses.
-  const Eigen::ArrayXd misses = (excess().head(clean) > 1e-9).cast<double>();
+  const Eigen::ArrayXd misses = (excess().head(clean) > 1e-9).template cast<double>();
   const double runs = 1 + (misses.tail(clean - 1) > misses.head(clean - 1)).cast<double>().sum();
   match_quantile(clean, 1 - (1 - coverage) * runs / (runs + 10));
   keep(1);
@@ -91,7 +86,8 @@ inline Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, I
 }
 
 /// Cuts gaps of 1 to 60 steps into the observations, most of them in all sensors at once.
-inline void cut_gaps(const Schema& schema, Random random, Matrix& observations) {
+template <class = void>
+void cut_gaps(const Schema& schema, Random random, Matrix& observations) {
   for (Index t = 1 + random.below(40); t < observations.cols(); t += 5 + random.below(50)) {
     const Index length =
         std::min(static_cast<Index>(std::pow(60, std::sqrt(random.uniform()))), observations.cols() - t);
@@ -106,8 +102,9 @@ inline void cut_gaps(const Schema& schema, Random random, Matrix& observations) 
 }
 
 /// For each lead, held-out examples whose inputs are the outputs and, for values, then the spread features.
-inline std::vector<Examples> calibration_examples(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
-                                                  Index leads) {
+template <class = void>
+std::vector<Examples> calibration_examples(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
+                                           Index leads) {
   const Index size = corpus.target_size();
   const Index features = corpus.encoding().labels.has_tags() ? 0 : spread_feature_count(size);
   const Index rows = 2 * size + features;
@@ -116,7 +113,8 @@ inline std::vector<Examples> calibration_examples(const Corpus& corpus, const Ev
     const Matrix outputs = evaluate(batch, pass);
     Rows result{Matrix(leads * rows, outputs.cols()), Matrix::Zero(1, outputs.cols()), batch.held_out};
     for (Index lead = 0; lead < leads; ++lead) {
-      result.inputs.middleRows(lead * rows, size) = label_window(batch, Direction::forward, {lead}).targets;
+      result.inputs.middleRows(lead * rows, size) =
+          label_window(batch, batch.targets, Direction::forward, {lead}).targets;
       result.inputs.middleRows(lead * rows + size, size) = outputs.middleRows(lead * size, size);
       for (Index lane = 0; features > 0 && lane < batch.packing.lanes(); ++lane) {
         Matrix gaps(1, batch.packing.length(lane));
@@ -126,7 +124,8 @@ inline std::vector<Examples> calibration_examples(const Corpus& corpus, const Ev
         batch.packing.unpack(lane, outputs.middleRows(lead * size, size), own);
         GapMemory forward;
         GapMemory backward;
-        spread_features(gaps, own, forward, pass == Pass::smoothed ? &backward : nullptr, described);
+        write_gap_features(gaps, forward, pass == Pass::smoothed ? &backward : nullptr, described, Scratch());
+        write_output_features(own, described, Scratch());
         batch.packing.pack(lane, described, result.inputs.middleRows(lead * rows + 2 * size, features));
       }
     }
@@ -137,43 +136,49 @@ inline std::vector<Examples> calibration_examples(const Corpus& corpus, const Ev
     examples.push_back(
         select_examples({all.inputs.middleRows(lead * rows + size, size + features),
                          all.inputs.middleRows(lead * rows, size), std::vector<char>(all.size())},
-                        false));
+                        false, Known::any));
   }
   return examples;
 }
 
 /// `parts` come from `calibration_examples`, the undamaged ones first.
-inline Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
+template <class = void>
+Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
   const LabelCoder& labels = corpus.encoding().labels;
   const Index size = labels.size();
   const Index rows = labels.label_rows();
   std::vector<Matrix> features;
-  std::vector<Matrix> errors;
+  std::vector<Matrix> targets;
   for (const Examples& part : parts) {
-    features.emplace_back(part.inputs.bottomRows(part.inputs.rows() - size));
-    errors.push_back(label_errors(labels, part.inputs.topRows(size), part.targets));
+    features.push_back(part.inputs);
+    targets.push_back(part.targets);
   }
-  const Matrix all_features = side_by_side(features);
-  const Matrix all_errors = side_by_side(errors);
+  const Matrix inputs = side_by_side(features);
+  const std::vector<LabelErrors> by_label = label_errors(labels, inputs.topRows(size), side_by_side(targets));
   Affine spread(2 * rows, spread_feature_count(size));
   // With no held-out error to go by, an error is as large as the label's own spread.
   spread.bias().tail(rows).setConstant(0.5);
-  corpus.executor().for_each(
-      corpus.held_out_steps() > 0 && parts.front().size() > 0 ? rows : 0, [&](Index label) {
-        const double scale = labels.values[label].scale;
-        const Affine own =
-            fit_spread(all_features, all_errors.row(label).transpose().array() / (scale > 0 ? scale : 1),
-                       parts.front().size());
-        spread.parameters().row(label) = own.parameters().row(0);
-        spread.parameters().row(rows + label) = own.parameters().row(1);
-      });
+  corpus.executor().for_each(corpus.held_out_steps() > 0 ? rows : 0, [&](Index label) {
+    const auto& [steps, errors] = by_label[label];
+    const Index clean = std::lower_bound(steps.begin(), steps.end(), parts.front().size()) - steps.begin();
+    if (clean == 0) {
+      return;
+    }
+    const double scale = labels.codec(label).scale();
+    const Affine own =
+        fit_spread(inputs(Eigen::seq(size, inputs.rows() - 1), steps),
+                   Eigen::ArrayXd::Map(errors.data(), std::ssize(errors)) / (scale > 0 ? scale : 1), clean);
+    spread.parameters().row(label) = own.parameters().row(0);
+    spread.parameters().row(rows + label) = own.parameters().row(1);
+  });
   return spread;
 }
 
 /// Calibrates the estimates of one pass on held-out steps. Spreads are also taught on copies of those steps
 /// with gaps cut in, so that they widen when sensors fail.
-inline std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
-                                              Index leads) {
+template <class = void>
+std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
+                                       Index leads) {
   const bool has_tags = corpus.encoding().labels.has_tags();
   const Corpus validation = corpus.validation(std::max<Index>(32'768 / leads, 4096));
   std::vector<std::vector<Examples>> parts(leads);
@@ -200,5 +205,6 @@ inline std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evalua
   }
   return confidence;
 }
+PREDSTATE_PRECOMPILED(fit_confidence);
 
 }  // namespace predstate::detail

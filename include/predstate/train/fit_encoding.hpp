@@ -2,143 +2,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 #include <vector>
 
-#include "predstate/run/encoding.hpp"
+#include "predstate/train/counters.hpp"
 #include "predstate/train/fit_autoregression.hpp"
-#include "predstate/train/segments.hpp"
+#include "predstate/train/fit_scales.hpp"
+#include "predstate/train/label_kinds.hpp"
 
 namespace predstate::detail {
 
-inline bool lists(const std::vector<Index>& rows, Index row) {
-  return std::find(rows.begin(), rows.end(), row) != rows.end();
-}
-
-/// A channel for each row, two for an angle and none for a category, all still in the user's units.
-inline std::vector<Channel> raw_channels(Index rows, const std::vector<Index>& angles,
-                                         const std::vector<Index>& skipped, Index clock) {
-  std::vector<Channel> channels;
-  for (Index row = 0; row < rows; ++row) {
-    if (lists(angles, row)) {
-      channels.push_back({row, Channel::Reading::cosine});
-      channels.push_back({row, Channel::Reading::sine});
-    } else if (!lists(skipped, row)) {
-      channels.push_back({row, row == clock ? Channel::Reading::interval : Channel::Reading::plain});
-    }
-  }
-  return channels;
-}
-
-inline Matrix read_channels(const std::vector<Channel>& channels, const Matrix& raw) {
-  Matrix values(std::ssize(channels), raw.cols());
-  std::vector<Channel::Memory> memory(channels.size());
-  for (Index t = 0; t < raw.cols(); ++t) {
-    for (Index c = 0; c < values.rows(); ++c) {
-      values(c, t) = channels[c].read(raw(channels[c].row, t), memory[c]);
-    }
-  }
-  return values;
-}
-
-/// Finds each channel's mean and scale: roughly from a sample, then exactly from all steps, leaving out
-/// those that the sample shows to be wild.
-class ChannelSurvey {
- public:
-  ChannelSurvey(std::vector<Channel> channels, const std::vector<Steps>& sample, Matrix Steps::*part)
-      : channels_(std::move(channels)), part_(part) {
-    std::vector<std::vector<double>> values(channels_.size());
-    for (const Steps& steps : sample) {
-      const Matrix read = read_channels(channels_, steps.*part);
-      for (Index i = 0; i < read.size(); ++i) {
-        if (!std::isnan(read(i))) {
-          values[i % read.rows()].push_back(read(i));
-        }
-      }
-    }
-    for (std::size_t c = 0; c < channels_.size(); ++c) {
-      centre_roughly(channels_[c], values[c]);
-    }
-  }
-
-  /// For each channel, the sums of its values to the powers 0, 1, 2 and 4.
-  [[nodiscard]] Matrix sums(const Steps& steps) const {
-    const Matrix values = read_channels(channels_, steps.*part_);
-    Matrix totals = Matrix::Zero(4, values.rows());
-    for (Index t = 0; t < values.cols(); ++t) {
-      for (Index c = 0; c < values.rows(); ++c) {
-        if (const double value = values(c, t); !std::isnan(value)) {
-          totals(0, c) += 1;
-          totals(1, c) += value;
-          totals(2, c) += value * value;
-          totals(3, c) += value * value * value * value;
-        }
-      }
-    }
-    return totals;
-  }
-
-  [[nodiscard]] std::vector<Channel> finish(Input totals, Index steps) const {
-    std::vector<Channel> channels = channels_;
-    for (Index c = 0; c < std::ssize(channels); ++c) {
-      Channel& channel = channels[c];
-      const double count = std::max(totals(0, c), 1.0);
-      const double mean = totals(1, c) / count;
-      const double deviation = std::sqrt(std::max(totals(2, c) / count - mean * mean, 0.0));
-      // The size of the rare events, if those are what makes the channel vary.
-      const double peak = std::sqrt(totals(3, c) / totals(2, c));
-      const bool is_clock = channel.reading == Channel::Reading::interval;
-      channel.mean += mean / channel.gain;
-      if (!(deviation / channel.gain > (is_clock ? 1e-4 : 1e-14) * std::abs(channel.mean))) {
-        channel.gain = 0;
-        continue;
-      }
-      channel.gain /= deviation;
-      channel.largest_jump = 100 * std::max(1.0, peak / deviation);
-      channel.flagged = !is_clock && totals(0, c) < 0.99 * static_cast<double>(steps);
-    }
-    return channels;
-  }
-
- private:
-  static void centre_roughly(Channel& channel, std::vector<double>& values) {
-    if (values.empty()) {
-      return;
-    }
-    const auto ranked = [&](std::size_t rank) {
-      std::nth_element(values.begin(), values.begin() + static_cast<Index>(rank), values.end());
-      return values[rank];
-    };
-    const std::size_t tail = std::min(values.size() / 200 + 1, (values.size() - 1) / 2);
-    const double span = ranked(values.size() - 1 - tail) - ranked(tail);
-    channel.mean = ranked(values.size() / 2);
-    if (span > 0) {
-      channel.gain = 1 / span;
-      channel.largest_jump = 1e4;
-    }
-  }
-
-  std::vector<Channel> channels_;
-  Matrix Steps::*part_;
+/// An encoding, and what only training needs of it.
+struct FittedEncoding {
+  Encoding encoding;
+  std::vector<Guard> label_guards{};
+  /// The junk in each observation row and in each label row.
+  std::vector<Index> readings_set_aside{};
+  std::vector<Index> labels_set_aside{};
 };
 
-inline std::vector<ValueCode> value_codes(const std::vector<Channel>& channels) {
-  const auto scale = [](const Channel& channel) { return channel.gain > 0 ? 1 / channel.gain : 0; };
-  std::vector<ValueCode> codes;
-  for (const Channel& channel : channels) {
-    if (channel.reading == Channel::Reading::sine) {
-      codes.back().sine_mean = channel.mean;
-      codes.back().scale = std::hypot(codes.back().scale, scale(channel)) / std::numbers::sqrt2;
-    } else {
-      codes.push_back({channel.reading == Channel::Reading::cosine, channel.mean, 0, scale(channel)});
-    }
-  }
-  return codes;
-}
-
 /// For each categorical row, one more than the largest category number on any rank.
-inline std::vector<Categories> find_categories(const SequenceSource& source,
-                                               const std::vector<Segment>& segments,
-                                               const Executor& executor) {
+template <class = void>
+std::vector<Categories> find_categories(const SequenceSource& source, const std::vector<Segment>& segments,
+                                        const Executor& executor) {
   const std::vector<Index>& rows = source.schema().categorical;
   Matrix largest = Matrix::Zero(std::ssize(rows), 1);
   for (const Segment& segment : segments) {
@@ -166,88 +53,178 @@ inline std::vector<Categories> find_categories(const SequenceSource& source,
 }
 
 /// Whether most of a channel's missing steps lie in long gaps, after which it reads something quite new.
-inline bool comes_and_goes(const std::vector<Matrix>& sequences, Index channel) {
+/// Filling such gaps from the past would invent readings.
+inline bool comes_and_goes(const Stretches& stretches, Index channel) {
   constexpr Index long_gap = 16;
+  // In deviations: half the distance between two independent readings.
+  constexpr double quite_new = 0.7;
   Index balance = 0;
-  for (const Matrix& sequence : sequences) {
-    const auto values = sequence.row(channel);
-    for (Index first = 0, end = 0; first < values.size(); first = end + 1) {
-      for (end = first; end < values.size() && std::isnan(values(end));) {
+  for (const Matrix& stretch : stretches) {
+    const Index steps = stretch.cols();
+    for (Index first = 0, end = 0; first < steps; first = end + 1) {
+      for (end = first; end < steps && std::isnan(stretch(channel, end));) {
         ++end;
       }
-      const bool bridged =
-          first > 0 && end < values.size() && std::abs(values(end) - values(first - 1)) < 0.7;
+      const bool bridged = first > 0 && end < steps &&
+                           std::abs(stretch(channel, end) - stretch(channel, first - 1)) < quite_new;
       balance += end - first >= long_gap && !bridged ? end - first : first - end;
     }
   }
   return balance > 0;
 }
 
-inline void fit_gap_filling(InputEncoder& encoder, const std::vector<Steps>& sample,
-                            const Executor& executor) {
-  std::vector<Matrix> sequences;
-  sequences.reserve(sample.size());
-  for (const Steps& steps : sample) {
-    sequences.push_back(read_channels(encoder.channels, steps.observations));
+/// `sample` holds screened readings.
+template <class = void>
+void fit_gap_filling(InputEncoder& encoder, const Stretches& sample, const Executor& executor,
+                     Random random) {
+  // A few hundred steps for each weight of a prediction, in stretches that are long beside its memory.
+  const Index wanted = std::clamp<Index>(400'000 / encoder.observation_rows, 2048, 16'384);
+  constexpr Index longest_stretch = 512;
+  std::vector<Segment> all;
+  for (Index i = 0, position = 0; i < std::ssize(sample); position += sample[i++].cols()) {
+    all.push_back({i, 0, sample[i].cols(), position});
+  }
+  Stretches stretches;
+  for (const Segment& part : sample_segments(cut_up(all, longest_stretch), wanted, random)) {
+    stretches.push_back(
+        standardised(encoder.channels, sample[part.sequence].middleCols(part.first, part.length)));
   }
   for (Index c = 0; c < encoder.channel_count(); ++c) {
     Channel& channel = encoder.channels[c];
-    channel.comes_and_goes = channel.flagged && comes_and_goes(sequences, c);
-    for (Matrix& sequence : sequences) {
+    channel.comes_and_goes = channel.flagged && comes_and_goes(stretches, c);
+    for (Matrix& stretch : stretches) {
       if (channel.comes_and_goes) {
-        sequence.row(c) = sequence.row(c).array().isNaN().select(0, sequence.row(c));
+        stretch.row(c) = stretch.row(c).array().isNaN().select(0, stretch.row(c));
       }
     }
   }
-  encoder.forward = fit_autoregression(sequences, executor);
-  for (Matrix& sequence : sequences) {
-    sequence.rowwise().reverseInPlace();
+  encoder.forward = fit_autoregression(stretches, executor);
+  for (Matrix& stretch : stretches) {
+    stretch.rowwise().reverseInPlace();
   }
-  encoder.backward = fit_autoregression(sequences, executor);
+  encoder.backward = fit_autoregression(stretches, executor);
 }
 
-/// Learns the units of some segments of a source whose schema has been checked.
-inline Encoding fit_encoding(const SequenceSource& source, const std::vector<Segment>& wholes,
-                             bool known_start, const Executor& executor, Random random) {
-  const Schema& schema = source.schema();
-  const bool has_tags = source.kind() == LabelKind::tags;
-  require(std::ssize(source.tag_names()) <= max_tags, "there are ", source.tag_names().size(),
-          " different tags; the limit is ", max_tags);
+/// Learns the units of a source whose schema has been checked.
+template <class = void>
+class EncodingFitter {
+ public:
+  EncodingFitter(const SequenceSource& source, const std::vector<Segment>& segments, const Executor& executor,
+                 const Random& random)
+      : source_(source), segments_(segments), executor_(executor), random_(random) {}
 
-  const std::vector<Segment> segments = cut_up(wholes, 512);
-  Encoding encoding{schema, {.observation_rows = source.observation_rows()}, {.kind = source.kind()}};
-  encoding.inputs.categories = find_categories(source, segments, executor);
-  require(encoding.inputs.indicator_rows() <= max_total_categories, "the categorical rows have ",
-          encoding.inputs.indicator_rows(), " categories in all; the limit is ", max_total_categories);
+  [[nodiscard]] FittedEncoding fit(bool known_start, const std::vector<LabelRecogniser>& own_labels) const {
+    const Schema& schema = source_.schema();
+    FittedEncoding fitted{{schema, {.observation_rows = source_.observation_rows()}}};
+    InputEncoder& inputs = fitted.encoding.inputs;
+    inputs.categories = find_categories(source_, segments_, executor_);
+    require(inputs.indicator_rows() <= max_total_categories, "the categorical rows have ",
+            inputs.indicator_rows(), " categories in all; the limit is ", max_total_categories);
+    const std::vector<Index> unread = unread_rows();
+    ColumnSurvey columns = survey_columns(source_, segments_, unread, nullptr, executor_, random_);
+    inputs.guards = columns.input_guards;
+    const auto [readings, labels] =
+        measure(raw_channels(inputs.guards, unread, schema.clock), columns, fitted);
+    take_channels(inputs, readings, columns.telling);
+    fit_gap_filling(inputs, columns.observations, executor_, random_);
 
-  const Index sample_steps = std::clamp<Index>(400'000 / source.observation_rows(), 2048, 16'384);
-  const std::vector<Steps> sample =
-      read_everywhere(source, sample_segments(segments, sample_steps, random), executor);
-  const ChannelSurvey inputs(
-      raw_channels(source.observation_rows(), schema.input_angles, schema.categorical, schema.clock), sample,
-      &Steps::observations);
-  const ChannelSurvey labels(raw_channels(has_tags ? 0 : source.label_rows(), schema.angles, {}, -1), sample,
-                             &Steps::labels);
-
-  const Index label_channels = labels.sums(sample.front()).cols();
-  const Matrix totals = sum_over_segments(source, segments, executor, [&](const Segment& segment) {
-    const Steps steps = read_segment(source, segment);
-    return side_by_side({inputs.sums(steps), labels.sums(steps)});
-  });
-  const Index steps = total_steps(segments);
-
-  encoding.inputs.channels = inputs.finish(totals.leftCols(totals.cols() - label_channels), steps);
-  const std::vector<Channel> label_rows = labels.finish(totals.rightCols(label_channels), steps);
-  for (Index c = 0; c < label_channels; ++c) {
-    require(totals.rightCols(label_channels)(0, c) > 0, "label ", label_rows[c].row,
-            " is missing at every step");
+    LabelSurvey survey{schema, source_.tag_names(), std::move(columns.labels)};
+    survey.circles.assign(columns.circles.begin() + inputs.observation_rows, columns.circles.end());
+    for (const Channel& label : labels.channels) {
+      survey.means.push_back(label.mean);
+      survey.deviations.push_back(label.gain > 0 ? 1 / label.gain : 0);
+    }
+    fitted.encoding.labels = recognise_labels(survey, own_labels);
+    inputs.start_rows = known_start ? fitted.encoding.labels.size() : 0;
+    list_angles(fitted.encoding);
+    return fitted;
   }
-  encoding.labels.values = value_codes(label_rows);
-  encoding.labels.tag_names = source.tag_names();
-  std::sort(encoding.labels.tag_names.begin(), encoding.labels.tag_names.end());
-  encoding.inputs.start_rows = known_start ? encoding.labels.size() : 0;
-  fit_gap_filling(encoding.inputs, sample, executor);
-  return encoding;
-}
+
+  /// A trained model's encoding, whose guards also admit what is normal in these logs.
+  [[nodiscard]] FittedEncoding extend(const Encoding& known) const {
+    FittedEncoding fitted{known};
+    InputEncoder& inputs = fitted.encoding.inputs;
+    std::vector<Index> unread(inputs.observation_rows);
+    std::iota(unread.begin(), unread.end(), 0);
+    for (const Channel& channel : inputs.channels) {
+      std::erase(unread, channel.row);
+    }
+    ColumnSurvey columns = survey_columns(source_, segments_, unread, &known, executor_, random_);
+    for (Index row = 0; row < inputs.observation_rows; ++row) {
+      inputs.guards[row].widen_to(columns.input_guards[row]);
+    }
+    columns.input_guards = inputs.guards;
+    static_cast<void>(measure(inputs.channels, columns, fitted));
+    return fitted;
+  }
+
+ private:
+  /// Categories, and the rows that count steps or time: on another day those would lie far from all examples.
+  [[nodiscard]] std::vector<Index> unread_rows() const {
+    const Schema& schema = source_.schema();
+    std::vector<Index> rows = find_counters(source_, executor_);
+    require(std::ssize(rows) + (schema.clock < 0 ? 0 : 1) < source_.observation_rows() || rows.empty(),
+            "every observation row advances like a clock or a counter; list those that are sensors in the "
+            "schema");
+    rows.insert(rows.end(), schema.categorical.begin(), schema.categorical.end());
+    return rows;
+  }
+
+  /// The scales of the channels and of the label rows. `fitted` gets the labels' guards and the counts of
+  /// junk.
+  [[nodiscard]] std::pair<Scales, Scales> measure(std::vector<Channel> channels, const ColumnSurvey& columns,
+                                                  FittedEncoding& fitted) const {
+    const Index clock = fitted.encoding.schema.clock;
+    const ScaleSurvey<> inputs(std::move(channels), columns.input_guards);
+    const ScaleSurvey<> labels(raw_channels(std::vector<Guard>(source_.label_rows()), {}, -1),
+                               columns.label_guards);
+    const Matrix totals = sum_over_segments(source_, segments_, executor_, [&](const Segment& segment) {
+      Steps steps = read_segment(source_, segment);
+      to_intervals(steps.observations, clock);
+      return stacked(inputs.sums(steps.observations), labels.sums(steps.labels));
+    });
+    std::pair scales(inputs.finish(totals.topRows(inputs.width())),
+                     labels.finish(totals.bottomRows(labels.width())));
+    fitted.label_guards = columns.label_guards;
+    fitted.readings_set_aside = scales.first.set_aside;
+    fitted.labels_set_aside = scales.second.set_aside;
+    if (clock >= 0) {
+      fitted.readings_set_aside[clock] = 0;
+    }
+    return scales;
+  }
+
+  void take_channels(InputEncoder& inputs, const Scales& scales, const std::vector<Index>& telling) const {
+    // Rarer gaps give too few examples to learn what they mean.
+    constexpr double least_missing = 0.01;
+    const auto steps = static_cast<double>(total_steps(segments_));
+    inputs.channels = scales.channels;
+    for (Index c = 0; c < inputs.channel_count(); ++c) {
+      Channel& channel = inputs.channels[c];
+      channel.flagged = channel.gain != 0 && channel.reading != Channel::interval &&
+                        (scales.known_steps[c] < (1 - least_missing) * steps || lists(telling, channel.row));
+    }
+  }
+
+  /// The model's schema lists the angles that were recognised beside those that were declared.
+  static void list_angles(Encoding& encoding) {
+    Schema& schema = encoding.schema;
+    for (Index row = 0; row < encoding.inputs.observation_rows; ++row) {
+      if (encoding.inputs.guards[row].period > 0 && !lists(schema.input_angles, row)) {
+        schema.input_angles.push_back(row);
+      }
+    }
+    for (Index row = 0; row < encoding.labels.label_rows(); ++row) {
+      if (encoding.labels.period(row) > 0 && !lists(schema.angles, row)) {
+        schema.angles.push_back(row);
+      }
+    }
+  }
+
+  const SequenceSource& source_;
+  const std::vector<Segment>& segments_;
+  const Executor& executor_;
+  Random random_;
+};
 
 }  // namespace predstate::detail

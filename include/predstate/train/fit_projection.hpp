@@ -8,20 +8,15 @@
 
 #include "predstate/detail/copy.hpp"
 #include "predstate/run/affine.hpp"
+#include "predstate/train/encoded_steps.hpp"
 #include "predstate/train/split.hpp"
 #include "predstate/train/statistics.hpp"
 
 namespace predstate::detail {
 
-/// A segment's steps in a model's units.
-struct EncodedSteps {
-  Matrix inputs;
-  Matrix targets;
-  Matrix gaps;
-};
-
 /// Chooses at most 256 linear functions of wide inputs, in time linear in their number: the principal
 /// components, the single rows that correlate most with the labels, and the categories' mean labels.
+template <class = void>
 class ProjectionSurvey {
  public:
   /// `encode` gives a segment's `rows` wide inputs, of which the last `indicators` are categories.
@@ -41,7 +36,7 @@ class ProjectionSurvey {
         targets <= most_mixes
             ? Matrix(Matrix::Identity(targets, targets))
             : Matrix(random.normal(most_mixes, targets) / std::sqrt(static_cast<double>(targets)));
-    const Matrix sums = label_sums(sample_segments(pieces, 131'072, random.fork(0)), mixes);
+    const Matrix sums = label_sums(sample_segments(pieces, 131'072, random.fork(labelled_sample)), mixes);
     const Index count = mixes.rows();
     const double steps = std::max(sums(rows_, count), 1.0);
     const Vector totals = sums.col(count).head(rows_);
@@ -49,13 +44,16 @@ class ProjectionSurvey {
     const Vector spreads = sums.col(count + 1).head(rows_) - totals.cwiseAbs2() / steps;
 
     const Matrix weights =
-        side_by_side({principal_directions(sample_segments(pieces, 4096, random.fork(1)), random.fork(2)),
+        side_by_side({principal_directions(sample_segments(pieces, 4096, random.fork(input_sample)),
+                                           random.fork(first_basis)),
                       best_rows(cross.rowwise().squaredNorm().array() / (spreads.array().max(0) + 1)),
                       category_means(cross, totals)});
     return {weights.transpose(), Vector::Zero(weights.cols())};
   }
 
  private:
+  enum Draw : Index { labelled_sample, input_sample, first_basis };
+
   static constexpr Index components = 128;
   static constexpr Index single_rows = 96;
   static constexpr Index most_mixes = 32;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <concepts>
 #include <functional>
 #include <numeric>
 #include <vector>
@@ -10,7 +12,7 @@
 
 namespace predstate::detail {
 
-/// A candidate example for each column of a batch. Those with a NaN target are left out.
+/// A candidate example for each column of a batch. A target is NaN where it is not known.
 struct Rows {
   Matrix inputs;
   Matrix targets;
@@ -20,11 +22,22 @@ struct Rows {
 /// A supervised problem, stated as what it makes of any batch.
 using Lesson = std::function<Rows(const Batch&)>;
 
-/// The rows that have all their targets, and are held out or not, as examples of weight 1.
-inline Examples select_examples(const Rows& rows, bool held_out) {
+/// Which of its targets an example must have. Learners need all; scores take each where it is known.
+enum class Known { all, any };
+
+inline bool has_targets(const Matrix& targets, Index column, Known needed) {
+  const double* first = targets.data() + column * targets.rows();
+  const auto is_missing = [](double target) { return std::isnan(target); };
+  return needed == Known::all ? std::none_of(first, first + targets.rows(), is_missing)
+                              : !std::all_of(first, first + targets.rows(), is_missing);
+}
+
+/// The rows that have their targets, and are held out or not, as examples of weight 1.
+template <class = void>
+Examples select_examples(const Rows& rows, bool held_out, Known needed = Known::all) {
   std::vector<Index> kept;
   for (Index column = 0; column < rows.targets.cols(); ++column) {
-    if ((rows.held_out[column] != 0) == held_out && !std::isnan(rows.targets.col(column).sum())) {
+    if ((rows.held_out[column] != 0) == held_out && has_targets(rows.targets, column, needed)) {
       kept.push_back(column);
     }
   }
@@ -37,12 +50,28 @@ inline Examples select_examples(const Rows& rows, bool held_out) {
   }
   return examples;
 }
+PREDSTATE_PRECOMPILED(select_examples);
 
-/// Each column's labels `leads` steps further on in `direction`, stacked; NaN beyond the end. A column
-/// counts as held out if any of those labels is.
-inline Rows label_window(const Batch& batch, Direction direction, const std::vector<Index>& leads) {
+/// Leaves out each lane's examples for which `is_kept(step, length)` is false. Steps are counted in
+/// `direction`.
+template <std::predicate<Index, Index> Test>
+void keep_steps(const Packing& packing, Direction direction, Rows& rows, const Test& is_kept) {
+  for (Index t = 0; t < packing.steps(); ++t) {
+    for (Index lane = 0; lane < packing.active(t); ++lane) {
+      if (!is_kept(t, packing.length(lane))) {
+        std::fill_n(&rows.targets(0, packing.column(lane, t, direction)), rows.targets.rows(), missing);
+      }
+    }
+  }
+}
+
+/// Each column's `values`, such as a batch's targets, `leads` steps further on in `direction`, stacked; NaN
+/// beyond the end. A column counts as held out if any of those steps is.
+template <class = void>
+Rows label_window(const Batch& batch, const Matrix& values, Direction direction,
+                  const std::vector<Index>& leads) {
   const Packing& packing = batch.packing;
-  const Index size = batch.targets.rows();
+  const Index size = values.rows();
   Rows rows{{},
             Matrix::Constant(size * std::ssize(leads), packing.columns(), missing),
             std::vector<char>(packing.columns())};
@@ -52,7 +81,7 @@ inline Rows label_window(const Batch& batch, Direction direction, const std::vec
       for (Index i = 0; i < std::ssize(leads); ++i) {
         if (t + leads[i] < packing.length(lane)) {
           const Index source = packing.column(lane, t + leads[i], direction);
-          copy_values(&batch.targets(0, source), size, &rows.targets(i * size, column));
+          copy_values(&values(0, source), size, &rows.targets(i * size, column));
           rows.held_out[column] = static_cast<char>(rows.held_out[column] | batch.held_out[source]);
         }
       }
@@ -60,13 +89,23 @@ inline Rows label_window(const Batch& batch, Direction direction, const std::vec
   }
   return rows;
 }
+PREDSTATE_PRECOMPILED(label_window);
+
+struct Sampling {
+  /// Samples with other numbers are independent.
+  Index number = 0;
+  /// How many steps it takes to find an example; by default as many as to find a label.
+  Index steps_per_example = 0;
+  Known needed = Known::all;
+};
 
 /// A seeded sample of about `most` of a lesson's examples, the same on every rank and in the same order.
-inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const Layout& layout, Index most,
-                              Index purpose = 0) {
-  const Random random = corpus.random(Purpose::example_sample).fork(purpose);
+template <class = void>
+Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const Layout& layout, Index most,
+                       const Sampling& sampling = {}) {
+  const Random random = corpus.random(Purpose::example_sample).fork(sampling.number);
   // Reading more than a few steps for each one that is kept would only cost time.
-  const Index spread = 4 * corpus.steps_per_label();
+  const Index spread = 4 * std::max(sampling.steps_per_example, corpus.steps_per_label());
   const Corpus part = corpus.sample(std::max<Index>(spread * most, 8192));
   const double share = static_cast<double>(most * spread) / static_cast<double>(4 * part.steps());
 
@@ -84,7 +123,7 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
         const Index column = batch.packing.column(lane, t);
         const Index position = batch.segments[lane].position + t;
         if ((share >= 1 || random.fork(position).uniform() < share) &&
-            !std::isnan(rows.targets.col(column).sum())) {
+            has_targets(rows.targets, column, sampling.needed)) {
           kept.emplace_back(lane, t);
         }
       }
@@ -131,5 +170,6 @@ inline Problem gather_problem(const Corpus& corpus, const Lesson& lesson, const 
   return {examples(0, training), examples(training, std::ssize(order)), layout, corpus.executor().local(),
           random.fork(-1).bits()};
 }
+PREDSTATE_PRECOMPILED(gather_problem);
 
 }  // namespace predstate::detail

@@ -12,8 +12,10 @@ namespace predstate {
 namespace detail {
 
 /// The weighted sum of z [z; targets]^T, where z is the inputs followed by 1. Of the symmetric part only
-/// the upper triangle is filled. Sums over separate examples add up.
-inline Matrix regression_statistics(Input inputs, Input targets, const Eigen::Ref<const Vector>& weights) {
+/// the upper triangle is filled, and its lower left corner holds the sum of the targets' squares. Sums over
+/// separate examples add up.
+template <class = void>
+Matrix regression_statistics(Input inputs, Input targets, const Eigen::Ref<const Vector>& weights) {
   constexpr Index block = 128;
   constexpr Index band = 4 * row_padding<double>;
   const Index size = inputs.rows() + 1;
@@ -35,8 +37,12 @@ inline Matrix regression_statistics(Input inputs, Input targets, const Eigen::Re
                sums.block(row, row, rows, width - row), Write::add);
     }
   }
+  if (size > 1) {
+    sums(size - 1, 0) = targets.colwise().squaredNorm().dot(weights);
+  }
   return sums.topRows(size);
 }
+PREDSTATE_PRECOMPILED(regression_statistics);
 
 /// The total weight of the examples behind `regression_statistics`.
 inline double total_weight(const Matrix& statistics) {
@@ -44,9 +50,12 @@ inline double total_weight(const Matrix& statistics) {
 }
 
 /// Second moments about given means.
+template <class = void>
 struct CentredMoments {
   Matrix inputs;
   Matrix cross;
+  /// The mean squared distance of the targets from their given mean.
+  double targets;
 
   CentredMoments(const Matrix& statistics, const Vector& input_mean, const Vector& target_mean) {
     const Index size = input_mean.size();
@@ -54,6 +63,8 @@ struct CentredMoments {
     const Vector own_mean = statistics.col(size).head(size) / weight;
     const Vector own_targets = statistics.row(size).tail(target_mean.size()).transpose() / weight;
     const Vector shift = own_mean - input_mean;
+    targets =
+        statistics(size, 0) / weight - own_targets.squaredNorm() + (own_targets - target_mean).squaredNorm();
     inputs = statistics.topLeftCorner(size, size).selfadjointView<Eigen::Upper>();
     cross = statistics.topRightCorner(size, target_mean.size());
     for (Index j = 0; j < size; ++j) {
@@ -70,8 +81,11 @@ struct CentredMoments {
 /// in falling order; the one with the least squared error on `validation` wins, or without validation
 /// examples the first that is at most 1 / (10 n). A `norm` replaces the mean variance as the matrix that a
 /// penalty multiplies.
-inline Affine solve_regression(const Matrix& training, const Matrix& validation,
-                               std::span<const double> penalties, const Matrix& norm = {}) {
+template <class = void>
+Affine solve_regression(const Matrix& training, const Matrix& validation, std::span<const double> penalties,
+                        const Matrix& norm = {}) {
+  // A smaller penalty amplifies rounding, so it must lower the squared error by this share.
+  constexpr double least_gain = 1e-4;
   const double weight = total_weight(training);
   require(weight > 0, "there are no labelled steps to learn from");
   const Index size = training.rows() - 1;
@@ -103,8 +117,8 @@ inline Affine solve_regression(const Matrix& training, const Matrix& validation,
     }
     Matrix solution = factor.solve(fitted.cross);
     const Matrix spread = checked.inputs * solution;
-    const double loss = solution.cwiseProduct(spread - 2 * checked.cross).sum();
-    if (loss < least) {
+    const double loss = checked.targets + solution.cwiseProduct(spread - 2 * checked.cross).sum();
+    if (loss + least_gain * std::abs(loss) < least) {
       least = loss;
       best.swap(solution);
     }
@@ -118,6 +132,7 @@ inline Affine solve_regression(const Matrix& training, const Matrix& validation,
   }
   return predictor;
 }
+PREDSTATE_PRECOMPILED(solve_regression);
 
 }  // namespace detail
 

@@ -104,6 +104,19 @@ inline std::vector<std::vector<Segment>> group_into_shards(const SequenceSource&
   return shards;
 }
 
+/// Calls `visit` with the place of each segment that this rank holds, in any order.
+inline void for_each_own_segment(const SequenceSource& source, const std::vector<Segment>& segments,
+                                 const Executor& executor, const std::function<void(Index)>& visit) {
+  constexpr Index group = 16;
+  executor.for_each(divide_up(std::ssize(segments), group), [&](Index task) {
+    for (Index i = task * group; i < std::min(std::ssize(segments), (task + 1) * group); ++i) {
+      if (source.holds(segments[i].sequence)) {
+        visit(i);
+      }
+    }
+  });
+}
+
 /// The sum of a matrix over the segments of all ranks.
 inline Matrix sum_over_segments(const SequenceSource& source, const std::vector<Segment>& segments,
                                 const Executor& executor, const std::function<Matrix(const Segment&)>& of) {
@@ -114,18 +127,38 @@ inline Matrix sum_over_segments(const SequenceSource& source, const std::vector<
 }
 
 /// The segments' steps, on every rank.
-inline std::vector<Steps> read_everywhere(const SequenceSource& source, const std::vector<Segment>& segments,
-                                          const Executor& executor) {
-  std::vector<Steps> all;
+template <class = void>
+std::vector<Steps> read_everywhere(const SequenceSource& source, const std::vector<Segment>& segments,
+                                   const Executor& executor) {
+  Steps joined{Matrix::Zero(source.observation_rows(), total_steps(segments)),
+               Matrix::Zero(source.label_rows(), total_steps(segments))};
+  Index first = 0;
   for (const Segment& segment : segments) {
-    all.push_back(source.holds(segment.sequence)
-                      ? read_segment(source, segment)
-                      : Steps{Matrix::Zero(source.observation_rows(), segment.length),
-                              Matrix::Zero(source.label_rows(), segment.length)});
-    executor.sum_ranks(all.back().observations);
-    executor.sum_ranks(all.back().labels);
+    if (source.holds(segment.sequence)) {
+      const Steps own = read_segment(source, segment);
+      joined.observations.middleCols(first, segment.length) = own.observations;
+      joined.labels.middleCols(first, segment.length) = own.labels;
+    }
+    first += segment.length;
+  }
+  executor.sum_ranks(joined.observations);
+  executor.sum_ranks(joined.labels);
+  std::vector<Steps> all;
+  first = 0;
+  for (const Segment& segment : segments) {
+    all.push_back({joined.observations.middleCols(first, segment.length),
+                   joined.labels.middleCols(first, segment.length)});
+    first += segment.length;
   }
   return all;
+}
+
+/// The place of the last of `segments`, which are in order, that begins no later than `part`; -1 if none
+/// does.
+inline Index place_of(const Segment& part, const std::vector<Segment>& segments) {
+  return std::partition_point(segments.begin(), segments.end(),
+                              [&](const Segment& s) { return s.position <= part.position; }) -
+         segments.begin() - 1;
 }
 
 }  // namespace predstate::detail

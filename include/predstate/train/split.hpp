@@ -5,18 +5,17 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/core/error.hpp"
-#include "predstate/core/limits.hpp"
 #include "predstate/train/segments.hpp"
 
 namespace predstate::detail {
 
 /// The one validation split. An eighth of the labelled steps is held out: whole sequences where there are
-/// many, else six contiguous blocks, since neighbouring steps are not independent. Of fewer than 64 none is
-/// held out: a choice made on so few would be worse than a default.
+/// many, else six contiguous blocks, since neighbouring steps are not independent.
 class Split {
  public:
   static constexpr Index parts = 8;
+  /// Of fewer labelled steps none is held out: a choice made on so few would be worse than a default.
+  static constexpr double fewest_steps = 64;
 
   /// Holds nothing out.
   Split() = default;
@@ -25,18 +24,17 @@ class Split {
   /// and is labelled itself.
   using LabelFinder = std::function<Index(const Segment&, Index earlier)>;
 
-  /// `labelled` counts each segment's labelled steps. Each `part` below `parts` holds out other steps.
-  Split(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find, Random random,
-        Index part) {
-    const double total = labelled.sum();
-    if (total < fewest_steps) {
-      return;
-    }
+  /// `labelled` counts the steps of each segment that may be held out. Each `part` below `parts` holds out
+  /// other steps.
+  Split(const std::vector<Segment>& segments, const std::vector<double>& labelled, const LabelFinder& find,
+        Random random, Index part) {
     std::vector<Range> sequences;
+    double total = 0;
     double largest = 0;
     double count = 0;
     for (Index i = 0, first = 0; i < std::ssize(segments); ++i) {
-      count += labelled(i);
+      count += labelled[i];
+      total += labelled[i];
       if (i + 1 == std::ssize(segments) || segments[i + 1].sequence != segments[i].sequence) {
         if (count > 0) {
           sequences.emplace_back(segments[first].position, segments[i].position + segments[i].length);
@@ -45,12 +43,33 @@ class Split {
         first = i + 1;
       }
     }
-    if (sequences.size() >= 4 * parts && largest < total / parts) {
-      for (Index first = 0; first + parts <= std::ssize(sequences); first += parts) {
-        held_.push_back(sequences[first + (random.below(parts) + part) % parts]);
+    has_few_sequences_ = sequences.size() < many_sequences || largest >= total / parts;
+    if (total < fewest_steps) {
+      return;
+    }
+    if (has_few_sequences_) {
+      hold_blocks(segments, labelled, total, find, (parts / 2 + part) % parts);
+    }
+    for (Index first = 0; !has_few_sequences_ && first + parts <= std::ssize(sequences); first += parts) {
+      held_.push_back(sequences[first + (random.below(parts) + part) % parts]);
+    }
+    keep_where_labelled(segments, labelled);
+  }
+
+  /// Whether there are too few sequences, or one is too large, to hold out whole ones. Held-out steps then
+  /// cannot show what carries over to another recording.
+  [[nodiscard]] bool has_few_sequences() const { return has_few_sequences_; }
+
+  /// Holds out another split's steps as well.
+  void include(const Split& other) {
+    std::vector<Range> both = std::exchange(held_, {});
+    both.insert(both.end(), other.held_.begin(), other.held_.end());
+    std::sort(both.begin(), both.end());
+    for (const Range& range : both) {
+      if (held_.empty() || held_.back().second < range.first) {
+        held_.push_back(range);
       }
-    } else {
-      hold_blocks(segments, labelled, find, (parts / 2 + part) % parts);
+      held_.back().second = std::max(held_.back().second, range.second);
     }
   }
 
@@ -73,21 +92,23 @@ class Split {
 
  private:
   using Range = std::pair<Index, Index>;
-  static constexpr double fewest_steps = 64;
 
-  void hold_blocks(const std::vector<Segment>& segments, const Vector& labelled, const LabelFinder& find,
-                   Index place) {
-    const double total = labelled.sum();
+  /// Enough to hold out four.
+  static constexpr std::size_t many_sequences = 4 * parts;
+  static constexpr Index most_blocks = 6;
+
+  void hold_blocks(const std::vector<Segment>& segments, const std::vector<double>& labelled, double total,
+                   const LabelFinder& find, Index place) {
     // The position below which a share of the labelled steps lies.
     const auto position = [&](double share) {
       double remaining = share * total;
       Index i = 0;
-      while (i + 1 < labelled.size() && remaining >= labelled(i)) {
-        remaining -= labelled(i++);
+      while (i + 1 < std::ssize(labelled) && remaining >= labelled[i]) {
+        remaining -= labelled[i++];
       }
       return segments[i].position + find(segments[i], static_cast<Index>(remaining));
     };
-    const Index blocks = std::min<Index>(static_cast<Index>(total / fewest_steps), 6);
+    const Index blocks = std::min(static_cast<Index>(total / fewest_steps), most_blocks);
     for (Index block = 0; block < blocks; ++block) {
       const auto share = [&](Index part) {
         return static_cast<double>(block * parts + part) / static_cast<double>(blocks * parts);
@@ -97,40 +118,18 @@ class Split {
     }
   }
 
-  std::vector<Range> held_;
-};
-
-/// The split that leaves the fewest tags without training or held-out steps, and then holds out the most
-/// even share of each. Held-out steps that lack a rare tag would choose models that never give it.
-inline Index fairest_to_tags(const std::vector<Split>& splits, const SequenceSource& source,
-                             const std::vector<Segment>& segments, const Executor& executor) {
-  const Index tags = std::min(std::ssize(source.tag_names()), max_tags);
-  const Index last = std::ssize(splits);
-  // Each tag's held-out steps under each split, then all its steps.
-  const Matrix counts = sum_over_segments(source, segments, executor, [&](const Segment& segment) {
-    const Matrix labels = read_segment(source, segment).labels;
-    Matrix own = Matrix::Zero(tags, last + 1);
-    const auto count = [&](Index column, Index first, Index end) {
-      for (const double tag : labels.row(0).segment(first - segment.position, end - first)) {
-        if (tag >= 0 && tag < static_cast<double>(tags)) {
-          own(static_cast<Index>(tag), column) += 1;
-        }
+  void keep_where_labelled(const std::vector<Segment>& segments, const std::vector<double>& labelled) {
+    std::vector<Range> kept;
+    for (std::size_t i = 0; i < segments.size(); ++i) {
+      if (labelled[i] > 0) {
+        for_each_held(segments[i], [&](Index first, Index end) { kept.emplace_back(first, end); });
       }
-    };
-    for (Index i = 0; i < last; ++i) {
-      splits[i].for_each_held(segment, [&](Index first, Index end) { count(i, first, end); });
     }
-    count(last, segment.position, segment.position + segment.length);
-    return own;
-  });
-  std::vector<std::pair<Index, double>> faults;
-  for (Index i = 0; i < last; ++i) {
-    const Eigen::ArrayXd held = counts.col(i);
-    const Eigen::ArrayXd all = counts.col(last);
-    faults.emplace_back((held == 0).count() + 2 * (2 * held > all).count(),
-                        ((held + 1) / (all / Split::parts + 1)).log().square().sum());
+    held_ = std::move(kept);
   }
-  return std::min_element(faults.begin(), faults.end()) - faults.begin();
-}
+
+  std::vector<Range> held_;
+  bool has_few_sequences_ = true;
+};
 
 }  // namespace predstate::detail

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "predstate/automatic/fit_options.hpp"
+#include "predstate/automatic/ladder.hpp"
+#include "predstate/core/summary.hpp"
+#include "predstate/train/held_out.hpp"
+
+namespace predstate {
+
+namespace detail {
+
+/// A trained rung's part in a sum.
+struct Term {
+  Index rung;
+  RowWeights weights;
+};
+
+/// Outputs less targets on the scored steps, with 0 where a target is missing.
+struct Errors {
+  Matrix values{};
+  /// Of each target row; 1, as for guessing the mean, if it has no scored step.
+  std::vector<double> mean_squares{};
+  /// In the labels' units.
+  double reported = missing;
+
+  [[nodiscard]] double loss() const { return std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0); }
+};
+
+template <class = void>
+Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass) {
+  const Corpus steps = ladder.input_size() > scored.input_size() ? scored.with_innovations() : scored;
+  const Examples outputs = held_out_outputs(steps, evaluation_of(ladder), pass);
+  const auto is_missing = outputs.targets.array().isNaN();
+  Errors errors{is_missing.select(0, outputs.inputs - outputs.targets),
+                {},
+                mean_error(steps.encoding().labels, outputs)};
+  for (Index row = 0; row < errors.values.rows(); ++row) {
+    const Index known = outputs.size() - is_missing.row(row).count();
+    errors.mean_squares.push_back(
+        known == 0 ? 1 : errors.values.row(row).squaredNorm() / static_cast<double>(known));
+  }
+  return errors;
+}
+PREDSTATE_PRECOMPILED(errors_of);
+
+/// A complete estimate, which may be a sum of several rungs.
+struct Candidate {
+  RungSummary summary;
+  std::vector<Term> terms{};
+  Errors smoothed{};
+  Errors causal{};
+
+  [[nodiscard]] const Errors& errors(Pass pass) const { return pass == Pass::smoothed ? smoothed : causal; }
+  [[nodiscard]] double loss() const { return smoothed.loss(); }
+};
+
+/// A rung that has been trained in this fit, or that it goes on from.
+struct Entry {
+  Rung rung;
+  /// The entry whose errors it has learned, or -1.
+  Index base = -1;
+  /// If set, it is called once everything has been chosen, with all steps and the rung's mean weight, and may
+  /// give a rung that has also learned from the held-out ones.
+  std::function<std::optional<Rung>(const Rung&, const Corpus&, double weight, const Monitor&)> finish{};
+};
+
+}  // namespace detail
+
+/// One fit, as a rung's trainer sees it: the data, the wishes, and the candidates so far, all scored on the
+/// same held-out steps.
+class Contest {
+ public:
+  Contest(Corpus corpus, const FitOptions& options, Index forecast, const detail::Ladder* earlier)
+      : corpus_(std::move(corpus)),
+        scored_(detail::scored_steps(corpus_)),
+        options_(options),
+        forecast_(forecast),
+        earlier_(earlier) {}
+
+  [[nodiscard]] const Corpus& corpus() const { return corpus_; }
+  [[nodiscard]] Effort effort() const { return options_.effort; }
+  /// Every estimator must forecast this many steps.
+  [[nodiscard]] Index forecast() const { return forecast_; }
+  /// A rung that was asked for by name gets all that it can use; among others it only has to show its worth.
+  [[nodiscard]] bool has_one_rung() const { return options_.method != Method::automatic; }
+  /// With fewer labelled steps than this, held-out ones cannot choose between rungs.
+  [[nodiscard]] bool can_compare() const { return corpus_.labelled_steps() >= 100; }
+  /// The estimator that is being trained further, or null.
+  [[nodiscard]] const detail::Ladder* earlier() const { return earlier_; }
+
+  /// Enters an estimator by itself.
+  template <Estimator Core>
+  void enter(std::string name, Core estimator) {
+    enter({.name = std::move(name)}, {add({detail::rung_of(std::move(estimator))})});
+  }
+
+  /// Enters a sum of rungs that have been added.
+  void enter(RungSummary summary, std::vector<detail::Term> terms) {
+    candidates_.push_back(scored(std::move(summary), std::move(terms)));
+  }
+
+  detail::Term add(detail::Entry entry) {
+    entries_.push_back(std::move(entry));
+    return {std::ssize(entries_) - 1, detail::RowWeights::all(corpus_.target_size(), 1)};
+  }
+
+  [[nodiscard]] detail::Candidate scored(RungSummary summary, std::vector<detail::Term> terms) const {
+    detail::Candidate candidate{std::move(summary), std::move(terms)};
+    const detail::Ladder ladder(sum_of(candidate.terms));
+    corpus_.executor().both([&] { candidate.smoothed = errors_of(ladder, scored_, Pass::smoothed); },
+                            [&] { candidate.causal = errors_of(ladder, scored_, Pass::causal); });
+    candidate.summary.error = candidate.smoothed.reported;
+    candidate.summary.causal_error = candidate.causal.reported;
+    return candidate;
+  }
+
+  [[nodiscard]] const std::vector<detail::Candidate>& candidates() const { return candidates_; }
+  [[nodiscard]] Index entry_count() const { return std::ssize(entries_); }
+  detail::Entry& entry(Index number) { return entries_[number]; }
+
+  /// The least mean squared error of any candidate's smoothed targets.
+  [[nodiscard]] double least_loss() const {
+    double least = std::numeric_limits<double>::infinity();
+    for (const detail::Candidate& candidate : candidates_) {
+      least = std::min(least, candidate.loss());
+    }
+    return least;
+  }
+
+  /// A rung's weights in a sum.
+  [[nodiscard]] detail::RowWeights weights_of(Index rung, const std::vector<detail::Term>& terms) const {
+    auto sum = detail::RowWeights::all(corpus_.target_size(), 0);
+    for (const detail::Term& term : terms) {
+      sum = term.rung == rung ? sum.with(term.weights, std::plus()) : sum;
+    }
+    return sum;
+  }
+
+  /// Holds each rung that has any weight, once, in the order in which they were added.
+  [[nodiscard]] detail::WeightedRungs sum_of(const std::vector<detail::Term>& terms) const {
+    std::vector<detail::WeightedRungs::Member> members;
+    std::vector<Index> places;
+    for (const detail::Entry& entry : entries_) {
+      detail::RowWeights weights = weights_of(std::ssize(places), terms);
+      places.push_back(weights.are_zero() ? -1 : std::ssize(members));
+      if (places.back() >= 0) {
+        members.push_back({entry.rung, std::move(weights), entry.base < 0 ? -1 : places[entry.base]});
+      }
+    }
+    return detail::WeightedRungs(std::move(members));
+  }
+
+ private:
+  Corpus corpus_;
+  Corpus scored_;
+  const FitOptions& options_;
+  Index forecast_;
+  const detail::Ladder* earlier_;
+  std::vector<detail::Entry> entries_;
+  std::vector<detail::Candidate> candidates_;
+};
+
+}  // namespace predstate

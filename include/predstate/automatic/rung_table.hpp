@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "predstate/automatic/rungs/closed_form.hpp"
+#include "predstate/automatic/rungs/gated.hpp"
+#include "predstate/automatic/rungs/spectral.hpp"
+#include "predstate/automatic/rungs/trees.hpp"
+
+namespace predstate::detail {
+
+/// The table of rungs, the cheapest to run first. What a model file may hold is listed in rung_kinds.hpp.
+template <class = void>
+std::vector<RungRecipe> library_rungs() {
+  const auto only_by_name = [](const Contest& /*contest*/) { return 0.0; };
+  return {{"linear", linear_work, train_linear<>},
+          {"bilinear", bilinear_work, train_bilinear<>},
+          {"kernel", only_by_name, train_kernel<>},
+          {"trees", trees_work, train_trees<>},
+          {"gated", gated_work, train_gated<>, train_gated_further<>},
+          {"cfst", spectral_work, train_spectral<>}};
+}
+
+/// Trains the rungs that the options ask for, until they are done or the fit is stopped.
+template <class = void>
+void train_rungs(Contest& contest, const FitOptions& options, const Monitor& monitor) {
+  std::vector<RungRecipe> rungs = library_rungs();
+  rungs.insert(rungs.end(), options.own_rungs.begin(), options.own_rungs.end());
+  std::vector<double> work;
+  for (const RungRecipe& rung : rungs) {
+    const bool is_named = std::ranges::count(method_names, std::pair(rung.name, options.method)) > 0;
+    work.push_back(options.method == Method::automatic ? rung.work(contest) : is_named ? 1 : 0);
+  }
+  const double total = std::accumulate(work.begin(), work.end(), 0.0);
+  require(total > 0, "unknown method");
+  double done = 0;
+  for (std::size_t i = 0; i < rungs.size() && (done == 0 || !monitor.stopped()); done += work[i++]) {
+    const RungRecipe& rung = rungs[i];
+    const Monitor share = monitor.part(rung.name, done / total, (done + work[i]) / total);
+    if (work[i] > 0 &&
+        !(contest.earlier() != nullptr && rung.train_further && rung.train_further(contest, share))) {
+      rung.train(contest, share);
+    }
+  }
+}
+
+}  // namespace predstate::detail

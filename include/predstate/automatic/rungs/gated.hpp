@@ -1,0 +1,235 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "predstate/automatic/contest.hpp"
+#include "predstate/automatic/rungs/gated_plan.hpp"
+#include "predstate/filters/gated/gated_smach.hpp"
+
+namespace predstate::detail {
+
+/// How one gated network is trained: alone, or on the errors of a base.
+template <class = void>
+struct NetworkCourse {
+  Contest* contest;
+  GatedOptions options;
+  /// One rung with all the weight.
+  std::optional<Candidate> base{};
+
+  /// Courses with different `number`s draw different crops and first weights.
+  [[nodiscard]] TrainedGated run(const Corpus& corpus, const Rung* earlier, Index number,
+                                 const Monitor& monitor) const {
+    GatedStart start{.earlier = earlier != nullptr ? &earlier->as<WithCore<GatedSmoother>>()->core : nullptr,
+                     .member = number};
+    if (!base) {
+      return GatedSmach(options).train(corpus, contest->forecast(), monitor, start);
+    }
+    const Ladder baseline(contest->sum_of(base->terms));
+    start.baseline = Baseline{evaluation_of(baseline), sizes_of(base->smoothed),
+                              sizes_of(base->causal).replicate(contest->forecast() + 1, 1)};
+    return GatedSmach(options).train(corpus.with_innovations(), contest->forecast(), monitor, start);
+  }
+
+  /// Each row's root mean square.
+  static Vector sizes_of(const Errors& errors) {
+    const Eigen::ArrayXd squares =
+        Eigen::ArrayXd::Map(errors.mean_squares.data(), std::ssize(errors.mean_squares));
+    return (squares + 1e-18).sqrt();
+  }
+};
+
+/// Gated networks whose mean is one candidate.
+template <class = void>
+class Ensemble {
+ public:
+  using Course = NetworkCourse<>;
+
+  Ensemble(Contest& contest, GatedPlan plan, std::string name)
+      : contest_(contest), plan_(std::move(plan)), summary_{.name = std::move(name)} {}
+
+  /// A pilot network shows what limits the accuracy. If that is training, the pilot goes on for longer; if
+  /// it is the data, more networks join it. A pilot that is far behind another rung is left as it is.
+  void grow(const std::optional<Candidate>& base, const Monitor& monitor) {
+    // A validation loss this many times the training loss shows that data, not updates, are short.
+    constexpr double overfit_gap = 3;
+    // A pilot is still learning if the second half of its updates left this share of the loss or less.
+    constexpr double still_falling = 0.92;
+    // More updates seldom gain more than this factor.
+    constexpr double gain_from_updates = 4;
+
+    const double rival = contest_.least_loss();
+    Course course{&contest_, plan_.network, base};
+    const double gap = add(course, nullptr, monitor.part(0, 0.3));
+    const std::vector<double> losses = summary_.rounds.front();
+    const double loss = contest_.scored({}, mean()).loss();
+    const bool overfits = gap > overfit_gap;
+    const bool still_learning = !overfits && losses.back() < still_falling * losses[(losses.size() - 1) / 2];
+    // Further networks cost time at inference. Where the pilot does not overfit they gain little, and only if
+    // it leads.
+    const double worth_joining = overfits ? plan_.worth_averaging : base ? 0.5 : 0.95;
+    const Monitor rest = monitor.part(0.3, 1);
+    if (still_learning && plan_.further_updates > 0 && loss < gain_from_updates * rival &&
+        !monitor.stopped()) {
+      lengthen(course, rest);
+    } else if (loss < worth_joining * rival) {
+      // Members train twice as long as the pilot did up to its best checkpoint.
+      const auto best_checkpoint =
+          static_cast<double>(std::min_element(losses.begin(), losses.end()) - losses.begin() + 1);
+      const double share =
+          std::clamp(2 * best_checkpoint / static_cast<double>(losses.size()), plan_.shortest_member, 1.0);
+      course.options.schedule.updates = scaled(course.options.schedule.updates, share);
+      for (Index member = 1; member < plan_.members && !monitor.stopped(); ++member) {
+        add(course, nullptr, rest.share(member - 1, plan_.members - 1));
+      }
+    }
+  }
+
+  /// Trains a network, from nothing or from an earlier one. Returns its validation loss over its training
+  /// loss.
+  double add(const Course& course, const Rung* earlier, const Monitor& monitor) {
+    TrainedGated trained = course.run(contest_.corpus(), earlier, next_number(), monitor);
+    summary_.rounds.push_back(trained.rounds.front());
+    const double gap = trained.generalisation_gap;
+    networks_.push_back(contest_.add(entry_of(course, std::move(trained))).rung);
+    return gap;
+  }
+
+  void enter() && { contest_.enter(std::move(summary_), mean()); }
+
+ private:
+  [[nodiscard]] Index next_number() const { return 2 * contest_.entry_count(); }
+
+  /// A network that overfits is short of data, and gets a short, gentle course on the held-out steps too.
+  [[nodiscard]] Entry entry_of(Course course, TrainedGated trained) const {
+    constexpr double least_gap = 1.2;
+    constexpr Index fewest_updates = 30;
+    constexpr double gentle = 0.3;
+    Entry entry{rung_of(std::move(trained.estimator), "gated"),
+                course.base ? course.base->terms.front().rung : -1};
+    if (plan_.last_course > 0 && trained.generalisation_gap > least_gap) {
+      Schedule& schedule = course.options.schedule;
+      schedule.updates = std::max(scaled(schedule.updates, plan_.last_course), fewest_updates);
+      schedule.rate *= gentle;
+      entry.finish = [course, number = next_number() + 1](const Rung& rung, const Corpus& all,
+                                                          double /*weight*/, const Monitor& monitor) {
+        return rung_of(course.run(all, &rung, number, monitor).estimator, "gated");
+      };
+    }
+    return entry;
+  }
+
+  void lengthen(Course course, const Monitor& monitor) {
+    // The longer course has seen more, so it wins a near tie.
+    constexpr double tie = 1.02;
+    const auto least = [](const std::vector<double>& losses) {
+      return *std::min_element(losses.begin(), losses.end());
+    };
+    course.options.schedule.updates = plan_.further_updates;
+    Entry& pilot = contest_.entry(networks_.back());
+    TrainedGated longer = course.run(contest_.corpus(), &pilot.rung, next_number(), monitor);
+    summary_.rounds.push_back(longer.rounds.front());
+    if (least(summary_.rounds.back()) < tie * least(summary_.rounds.front())) {
+      pilot = entry_of(course, std::move(longer));
+    }
+  }
+
+  [[nodiscard]] std::vector<Term> mean() const {
+    const auto weights =
+        RowWeights::all(contest_.corpus().target_size(), 1 / static_cast<double>(networks_.size()));
+    std::vector<Term> terms;
+    for (const Index network : networks_) {
+      terms.push_back({network, weights});
+      if (const Index base = contest_.entry(network).base; base >= 0) {
+        terms.push_back({base, weights});
+      }
+    }
+    return terms;
+  }
+
+  Contest& contest_;
+  GatedPlan plan_;
+  RungSummary summary_;
+  std::vector<Index> networks_;
+};
+
+inline double gated_work(const Contest& contest) { return contest.can_compare() ? 0.8 : 0; }
+
+/// Where the linear rung explains a label almost fully, a network cannot match its precision, but can learn
+/// what is left. Elsewhere a network does better alone. Between the two, both are tried.
+template <class = void>
+void train_gated(Contest& contest, const Monitor& monitor) {
+  const auto grow = [&](const std::optional<Candidate>& base, const Monitor& share) {
+    Ensemble<> ensemble(contest, plan_gated(contest.corpus(), contest.effort(), base.has_value()),
+                        base ? "gated on linear" : "gated");
+    ensemble.grow(base, share);
+    std::move(ensemble).enter();
+  };
+  const auto& candidates = contest.candidates();
+  const auto found = std::find_if(candidates.begin(), candidates.end(),
+                                  [](const Candidate& c) { return c.summary.name == "linear"; });
+  if (found == candidates.end() || contest.corpus().encoding().labels.has_tags()) {
+    return grow({}, monitor);
+  }
+  const Candidate linear = *found;
+  // Shares of a label's variance that the linear rung leaves: too little for a network alone to reach, and
+  // little.
+  constexpr double out_of_reach = 1e-3;
+  constexpr double very_little = 0.01;
+  constexpr double little = 0.15;
+  double least_left = 1;
+  double most_left = 0;
+  for (const double left : linear.smoothed.mean_squares) {
+    least_left = left > 0 ? std::min(least_left, left) : least_left;
+    most_left = std::max(most_left, left);
+  }
+  const auto is_within = [&](double factor) { return linear.loss() < factor * contest.least_loss(); };
+  if (most_left < out_of_reach || (least_left < very_little && is_within(1.3))) {
+    return grow(linear, monitor);
+  }
+  grow({}, monitor.part(0, 0.95));
+  if (least_left < little && is_within(2) && contest.effort() != Effort::quick && !monitor.stopped()) {
+    grow(linear, monitor.part(0.95, 1));
+  }
+}
+PREDSTATE_PRECOMPILED(train_gated);
+
+/// Trains the earlier model's latest networks further, at half the rate.
+template <class = void>
+bool train_gated_further(Contest& contest, const Monitor& monitor) {
+  std::vector<const WeightedRungs*> sums{&contest.earlier()->first()};
+  for (const Adaptation& adaptation : contest.earlier()->adaptations()) {
+    sums.push_back(&adaptation.later);
+  }
+  const auto is_network = [](const WeightedRungs::Member& member) { return member.rung.kind() == "gated"; };
+  const auto latest = std::find_if(sums.rbegin(), sums.rend(), [&](const WeightedRungs* sum) {
+    return std::ranges::any_of(sum->members(), is_network);
+  });
+  if (latest == sums.rend()) {
+    return false;
+  }
+  const auto& members = (*latest)->members();
+  const GatedPlan plan = plan_gated(contest.corpus(), contest.effort(), false);
+  const Index count = std::min<Index>(std::ranges::count_if(members, is_network), plan.members);
+  Ensemble<> ensemble(contest, plan, "gated, continued");
+  std::optional<Candidate> base;
+  Index done = 0;
+  for (auto member = members.rbegin(); done < count && (done == 0 || !monitor.stopped()); ++member) {
+    if (is_network(*member)) {
+      if (member->base >= 0 && !base) {
+        base = contest.scored({}, {contest.add({members[member->base].rung})});
+      }
+      NetworkCourse<> course{&contest, plan.network, member->base >= 0 ? base : std::nullopt};
+      course.options.schedule.rate /= 2;
+      ensemble.add(course, &member->rung, monitor.share(done++, count));
+    }
+  }
+  std::move(ensemble).enter();
+  return true;
+}
+PREDSTATE_PRECOMPILED(train_gated_further);
+
+}  // namespace predstate::detail

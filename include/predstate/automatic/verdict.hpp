@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "predstate/automatic/blend.hpp"
+#include "predstate/automatic/contest.hpp"
+
+// The end of a contest: the candidates' shares, and a last course for the rungs that have any.
+
+namespace predstate::detail {
+
+inline double mean_of(const std::vector<double>& weights) {
+  return std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
+}
+
+/// Each candidate's share in the best blend.
+template <class = void>
+std::vector<RowWeights> best_shares(const Contest& contest) {
+  // Held-out steps of a few recordings cannot show which rung will carry over to another recording.
+  const double hedge = contest.corpus().has_few_sequences() ? 0.7 : 0;
+  std::vector<RowWeights> shares(contest.candidates().size());
+  for (const Pass pass : {Pass::smoothed, Pass::causal}) {
+    std::vector<Matrix> errors;
+    for (const Candidate& candidate : contest.candidates()) {
+      errors.push_back(candidate.errors(pass).values);
+    }
+    const Matrix weights = Blender<>(errors, !contest.corpus().encoding().labels.has_tags()).weights(hedge);
+    for (Index i = 0; i < weights.cols(); ++i) {
+      (pass == Pass::smoothed ? shares[i].smoothed : shares[i].causal)
+          .assign(weights.col(i).begin(), weights.col(i).end());
+    }
+  }
+  return shares;
+}
+
+/// The rungs of the candidates from the `first` on, weighed by their shares.
+inline std::vector<Term> terms_of(const Contest& contest, const std::vector<RowWeights>& shares,
+                                  std::size_t first = 0) {
+  std::vector<Term> terms;
+  for (std::size_t i = first; i < shares.size(); ++i) {
+    for (const Term& term : contest.candidates()[i].terms) {
+      terms.push_back({term.rung, term.weights.with(shares[i], std::multiplies())});
+    }
+  }
+  return terms;
+}
+
+inline std::vector<RungSummary> summaries_of(const Contest& contest, const std::vector<RowWeights>& shares) {
+  std::vector<RungSummary> all;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    RungSummary& summary = all.emplace_back(contest.candidates()[i].summary);
+    summary.weight = mean_of(shares[i].smoothed);
+    summary.causal_weight = mean_of(shares[i].causal);
+  }
+  return all;
+}
+
+/// Blending and calibration need steps that no rung has learned from. Once they are done, rungs that are
+/// short of data learn from those steps too.
+inline void learn_from_all_steps(Contest& contest, const std::vector<Term>& terms, const Monitor& monitor) {
+  const Corpus all = contest.corpus().holding_nothing_out();
+  for (Index i = 0; contest.corpus().held_out_steps() > 0 && i < contest.entry_count() && !monitor.stopped();
+       ++i) {
+    Entry& entry = contest.entry(i);
+    if (const RowWeights weights = contest.weights_of(i, terms); entry.finish && !weights.are_zero()) {
+      entry.rung =
+          entry.finish(entry.rung, all, mean_of(weights.smoothed), monitor.share(i, contest.entry_count()))
+              .value_or(entry.rung);
+    }
+  }
+}
+
+}  // namespace predstate::detail
