@@ -1,6 +1,7 @@
 #include <set>
 
 #include "expected.hpp"
+#include "predstate/automatic/fit_options.hpp"
 #include "predstate/automatic/model.hpp"
 #include "support/catch.hpp"
 
@@ -24,7 +25,7 @@ std::string with_number(std::string bytes, std::size_t offset, Number number) {
 }  // namespace
 
 TEST_CASE("every committed model loads and gives its recorded outputs") {
-  std::set<std::size_t> kinds;
+  std::set<std::string> kinds;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".model") {
       continue;
@@ -37,9 +38,9 @@ TEST_CASE("every committed model loads and gives its recorded outputs") {
     REQUIRE(outputs.size() == expected.size());
     // Networks and random features run in single precision.
     CHECK((outputs - expected).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < 1e-4);
-    kinds.insert(model.parts().core.members().front().rung.index());
+    kinds.emplace(model.parts().core.first().members().front().rung.kind());
   }
-  CHECK(kinds.size() == std::variant_size_v<ps::detail::Rung>);
+  CHECK(kinds.size() == ps::method_names.size() - 1);
 }
 
 TEST_CASE("a model that is cut short, or has anything added, is refused") {

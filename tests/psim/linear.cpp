@@ -104,8 +104,7 @@ TEST_CASE("a PSIM alone gives states that predict the coming labels, and survive
   const Matrix states = predictive_states(model, seen);
   REQUIRE(states.rows() == 3 * 2 + 2 * 2);
   for (const Index lead : {0, 1, 2}) {
-    Matrix predicted(2, seen.cols());
-    model.parts().encoding.labels.decode(states.middleRows(2 * lead, 2), 1, predicted);
+    const Matrix predicted = model.parts().encoding.labels.decoded(states.middleRows(2 * lead, 2));
     const Matrix exact = oscillator().labels(robots::kalman_forecast(oscillator(), seen, lead + 1).mean);
     CHECK((predicted.rightCols(380) - exact.middleCols(19, 380)).norm() < 0.1 * exact.norm());
   }

@@ -65,7 +65,7 @@ TEST_CASE("the paper's form starts from the mean of the first windows") {
   const Batch batch = corpus.batch(corpus.segments());
   for (const Direction direction : {Direction::forward, Direction::backward}) {
     Rows first = Window{direction, 2, 1, 2, direction == Direction::backward ? 1 : 0}.of(batch, 0);
-    keep_steps(batch.packing, direction, 0, 1, first);
+    keep_steps(batch.packing, direction, first, [](Index t, Index /*length*/) { return t == 0; });
     first.inputs =
         rolled_out(linear_psim({.horizon = 1, .form = Form::paper}).train(corpus, direction).filter,
                    {batch.packing, direction}, batch.inputs);

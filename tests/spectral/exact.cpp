@@ -176,7 +176,7 @@ TEST_CASE("a trained tagger decodes as the enumeration of its own scores does") 
     // The calibration's power would magnify the rounding of small probabilities, so it is undone.
     Matrix plain = estimates.probabilities.array().pow(1 / model.parts().confidence[0].power);
     plain.array().rowwise() /= plain.colwise().sum().array().eval();
-    ps::detail::LabelCoder::to_probabilities(Matrix(marginals), 1, marginals);
+    ps::detail::TagCodec::to_probabilities(Matrix(marginals), 1, marginals);
     CAPTURE(model.parts().confidence[0].power, plain, marginals);
     CHECK((plain - marginals).cwiseAbs().maxCoeff() < 2e-3);
   }

@@ -26,8 +26,8 @@ ps::Problem examples_of(const ps::Corpus& corpus, Index most) {
 std::vector<Index> held_out_numbers(const Logs& logs, std::uint64_t seed = 0) {
   const auto dataset = dataset_of(logs);
   const ps::Corpus corpus(dataset, {.threads = 1, .seed = seed});
-  Matrix labels = examples_of(corpus, corpus.steps()).validation.targets;
-  corpus.encoding().labels.decode(labels, 1, labels);
+  const Matrix labels =
+      corpus.encoding().labels.decoded(examples_of(corpus, corpus.steps()).validation.targets);
   std::vector<Index> numbers(labels.size());
   std::transform(labels.data(), labels.data() + labels.size(), numbers.begin(),
                  [](double n) { return std::lround(n); });

@@ -8,7 +8,6 @@
 #include "predstate/automatic/weighted_rungs.hpp"
 #include "predstate/detail/copy.hpp"
 #include "predstate/run/affine.hpp"
-#include "predstate/run/channels.hpp"
 
 namespace predstate::detail {
 
@@ -49,9 +48,9 @@ struct Adaptation {
     Temporary situation(run.scratch, region.input_size(), 1);
     Temporary place(run.scratch, region.output_size(), 1);
     for (Index t = 0; t < outputs.cols(); ++t) {
-      copy_columns(outputs.block(0, t, size, 1), situation.topRows(size));
+      copy_columns(outputs.block(0, t, size, 1), situation.topRows(size), run.scratch);
       copy_columns(inputs.block(0, t, situation.rows() - size, 1),
-                   situation.bottomRows(situation.rows() - size));
+                   situation.bottomRows(situation.rows() - size), run.scratch);
       region.apply(situation, place, run.scratch);
       call(kernels::adapt, run.scratch, place, place.rows(), column_of(part, t), shares.of(pass), size,
            outputs.rows(), column_of(outputs, t));
@@ -123,7 +122,7 @@ class Ladder {
   void estimate(Pass pass, Run run, Input inputs, Output& outputs) const {
     if (!first_.run(pass, run, inputs, outputs)) {
       for (Index t = 0; t < outputs.cols(); ++t) {
-        call(kernels::set_zero, run.scratch, column_of(outputs, t), outputs.rows());
+        call(kernels::fill, run.scratch, 0.0, outputs.rows(), column_of(outputs, t));
       }
     }
     for (const Adaptation& adaptation : adaptations_) {

@@ -19,7 +19,7 @@ std::vector<RungRecipe> library_rungs() {
           {"bilinear", bilinear_work, train_bilinear<>},
           {"kernel", only_by_name, train_kernel<>},
           {"trees", trees_work, train_trees<>},
-          {"gated", gated_work, train_gated<>, train_gated_further<>},
+          {"gated", gated_work, train_networks<>, train_networks_further<>},
           {"cfst", spectral_work, train_spectral<>}};
 }
 

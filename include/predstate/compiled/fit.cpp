@@ -6,8 +6,8 @@ namespace predstate::detail {
 PREDSTATE_COMPILE(fit_model);
 PREDSTATE_COMPILE(errors_of);
 PREDSTATE_COMPILE(train_trees);
-PREDSTATE_COMPILE(train_gated);
-PREDSTATE_COMPILE(train_gated_further);
+PREDSTATE_COMPILE(train_networks);
+PREDSTATE_COMPILE(train_networks_further);
 PREDSTATE_COMPILE(train_spectral);
 
 }  // namespace predstate::detail

@@ -14,15 +14,13 @@ namespace predstate::detail {
 namespace kernels {
 
 // A channel's first reading stands for all its past.
-PREDSTATE_KERNEL(hold_first_readings,
-                 (const real* values, integer size, real* history, integer history_size, real* seen))
+PREDSTATE_FUNCTION(void, hold_first_readings, (hold_history),
+                   (const real* values, integer size, real* history, integer history_size, real* seen))
 ({
   for (integer c = 0; c < size; ++c) {
     if (seen[c] == 0 && !isnan(values[c])) {
       seen[c] = 1;
-      for (integer row = c; row < history_size; row += size) {
-        history[row] = values[c];
-      }
+      hold_history(size, history_size, c, values[c], history);
     }
   }
 });
@@ -124,7 +122,7 @@ class Autoregression {
         step(group, column_of(values, t).subspan(row, group.size()), memory, work,
              innovations.rows() > 0 || scratch.recorder() != nullptr, scratch);
         if (innovations.rows() > 0) {
-          copy_values(&work(0, 2), group.size(), &innovations(row, t));
+          copy_columns(work.col(2), innovations.block(row, t, group.size(), 1), scratch);
         }
       }
       row += group.size();
@@ -152,7 +150,7 @@ class Autoregression {
       call(kernels::fill_missing, scratch, whitener, whitener.rows(), size, history, column_of(work, 0),
            column_of(work, 2), values);
     }
-    group.history.push(memory, values.data(), memory);
+    group.history.push(history, values, history, scratch);
   }
 
   std::vector<ChannelGroup> groups_;

@@ -83,13 +83,6 @@ PREDSTATE_KERNEL(read_clock, (const wide* observations, integer rows, integer cl
   readings[clock] = isnan(interval) ? usual : interval;
 });
 
-PREDSTATE_KERNEL(set_zero, (real * values, integer count))
-({
-  for (integer i = 0; i < count; ++i) {
-    values[i] = 0;
-  }
-});
-
 }  // namespace kernels
 
 using kernels::Channel;

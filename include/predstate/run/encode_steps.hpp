@@ -40,7 +40,7 @@ class EncodingStages {
       for (Index first = 0; first < steps; first += block) {
         const Index count = std::min(block, steps - first);
         Temporary described(scratch_, encoder_.projection->input_size(), count);
-        copy_columns(channels.middleCols(first, count), described.topRows(channels.rows()));
+        copy_columns(channels.middleCols(first, count), described.topRows(channels.rows()), scratch_);
         indicate(observations.middleCols(first, count), described.bottomRows(encoder_.indicator_rows()));
         encoder_.projection->apply(described, inputs.block(0, first, encoder_.channel_count(), count),
                                    scratch_);
@@ -48,8 +48,8 @@ class EncodingStages {
     }
     const Index start_rows = encoder_.start_rows;
     for (Index t = 0; start_rows > 0 && t < steps; ++t) {
-      call(kernels::set_zero, scratch_,
-           column_of(inputs, t).subspan(encoder_.size() - start_rows, start_rows), start_rows);
+      call(kernels::fill, scratch_, 0.0, start_rows,
+           column_of(inputs, t).subspan(encoder_.size() - start_rows, start_rows));
     }
   }
 

@@ -63,15 +63,11 @@ class History {
   [[nodiscard]] Index input_size() const { return channels_; }
   [[nodiscard]] Index state_size() const { return channels_ * (lags_ + std::ssize(rates_)); }
 
-  [[nodiscard]] Index lags() const { return lags_; }
-  [[nodiscard]] const std::vector<double>& rates() const { return rates_; }
-
-  /// `hold_history` and `push_history` outside a recorded step.
-  void hold(Index channel, double value, double* state) const {
-    kernels::hold_history(channels_, state_size(), channel, value, state);
-  }
-  void push(const double* state, const double* observation, double* next) const {
-    kernels::push_history(channels_, lags_, rates_.data(), std::ssize(rates_), state, observation, next);
+  /// One step of one sequence. `next` may be `state`.
+  void push(std::span<const double> state, std::span<const double> observation, std::span<double> next,
+            const Scratch& scratch) const {
+    call(kernels::push_history, scratch, channels_, lags_, rates_, std::ssize(rates_), state, observation,
+         next);
   }
 
   void start(Input first, Output states, Scratch& scratch) const {
@@ -84,8 +80,7 @@ class History {
   /// `next` may be `states`.
   void step(Index /*t*/, Input states, Input observations, Output next, Scratch& scratch) const {
     for (Index lane = 0; lane < states.cols(); ++lane) {
-      call(kernels::push_history, scratch, channels_, lags_, rates_, std::ssize(rates_),
-           column_of(states, lane), column_of(observations, lane), column_of(next, lane));
+      push(column_of(states, lane), column_of(observations, lane), column_of(next, lane), scratch);
     }
   }
 

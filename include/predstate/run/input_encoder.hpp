@@ -98,8 +98,8 @@ struct InputEncoder {
   }
 
   /// Writes the encoded label into the first column of a sequence's inputs.
-  void set_start(Input label, Output inputs) const {
-    copy_columns(label, inputs.block(size() - start_rows, 0, start_rows, 1));
+  void set_start(Input label, Output inputs, const Scratch& scratch = {}) const {
+    copy_columns(label, inputs.block(size() - start_rows, 0, start_rows, 1), scratch);
   }
 
   static void fields(auto& self, auto& archive) {

@@ -80,7 +80,7 @@ class LabelCoder {
       Temporary own(scratch, std::ssize(rows), labels.cols());
       codec->decode(own_outputs, power, own, scratch);
       for (Index i = 0; i < own.rows(); ++i) {
-        copy_columns(own.middleRows(i, 1), labels.middleRows(rows[i], 1));
+        copy_columns(own.middleRows(i, 1), labels.middleRows(rows[i], 1), scratch);
       }
     }
   }

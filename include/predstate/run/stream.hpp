@@ -66,7 +66,7 @@ const Estimates& push_step(LiveSequence& live, const Eigen::Ref<const Vector>& o
   encoder.encode_next(observation, live.memory, live.inputs.col(live.waiting), live.gaps.col(live.waiting),
                       live.scratch);
   if (live.forward.steps + live.waiting == 0) {
-    encoder.set_start(live.start, live.inputs);
+    encoder.set_start(live.start, live.inputs, live.scratch);
   }
   if (live.lag == 0) {
     estimate_stretch(*live.model, live.decoder(), {live.inputs, live.gaps}, live.forward, live.backward,

@@ -22,9 +22,10 @@ struct NetworkCourse {
 
   /// Courses with different `number`s draw different crops and first weights.
   [[nodiscard]] TrainedGated run(const Corpus& corpus, const Rung* earlier, Index number,
-                                 const Monitor& monitor) const {
+                                 const Monitor& monitor, bool is_pilot = false) const {
     GatedStart start{.earlier = earlier != nullptr ? &earlier->as<WithCore<GatedSmoother>>()->core : nullptr,
-                     .member = number};
+                     .member = number,
+                     .fits_end_shares = !is_pilot};
     if (!base) {
       return GatedSmach(options).train(corpus, contest->forecast(), monitor, start);
     }
@@ -63,19 +64,25 @@ class Ensemble {
 
     const double rival = contest_.least_loss();
     Course course{&contest_, plan_.network, base};
-    const double gap = add(course, nullptr, monitor.part(0, 0.3));
+    TrainedGated pilot =
+        course.run(contest_.corpus(), nullptr, next_number(), monitor.part(0, 0.3), /*is_pilot=*/true);
+    keep(course, pilot);
     const std::vector<double> losses = summary_.rounds.front();
     const double loss = contest_.scored({}, mean()).loss();
-    const bool overfits = gap > overfit_gap;
+    const bool overfits = pilot.generalisation_gap > overfit_gap;
     const bool still_learning = !overfits && losses.back() < still_falling * losses[(losses.size() - 1) / 2];
     // Further networks cost time at inference. Where the pilot does not overfit they gain little, and only if
     // it leads.
     const double worth_joining = overfits ? plan_.worth_averaging : base ? 0.5 : 0.95;
     const Monitor rest = monitor.part(0.3, 1);
-    if (still_learning && plan_.further_updates > 0 && loss < gain_from_updates * rival &&
-        !monitor.stopped()) {
-      lengthen(course, rest);
-    } else if (loss < worth_joining * rival) {
+    const bool goes_on =
+        still_learning && plan_.further_updates > 0 && loss < gain_from_updates * rival && !monitor.stopped();
+    if (goes_on && lengthen(course, rest)) {
+      return;
+    }
+    lean_on_causal_head(pilot.estimator, contest_.corpus(), course.options, base.has_value());
+    contest_.entry(networks_.back()) = entry_of(course, std::move(pilot));
+    if (!goes_on && loss < worth_joining * rival) {
       // Members train twice as long as the pilot did up to its best checkpoint.
       const auto best_checkpoint =
           static_cast<double>(std::min_element(losses.begin(), losses.end()) - losses.begin() + 1);
@@ -88,20 +95,20 @@ class Ensemble {
     }
   }
 
-  /// Trains a network, from nothing or from an earlier one. Returns its validation loss over its training
-  /// loss.
-  double add(const Course& course, const Rung* earlier, const Monitor& monitor) {
-    TrainedGated trained = course.run(contest_.corpus(), earlier, next_number(), monitor);
-    summary_.rounds.push_back(trained.rounds.front());
-    const double gap = trained.generalisation_gap;
-    networks_.push_back(contest_.add(entry_of(course, std::move(trained))).rung);
-    return gap;
+  /// Trains a network, from nothing or from an earlier one.
+  void add(const Course& course, const Rung* earlier, const Monitor& monitor) {
+    keep(course, course.run(contest_.corpus(), earlier, next_number(), monitor));
   }
 
   void enter() && { contest_.enter(std::move(summary_), mean()); }
 
  private:
   [[nodiscard]] Index next_number() const { return 2 * contest_.entry_count(); }
+
+  void keep(const Course& course, TrainedGated trained) {
+    summary_.rounds.push_back(trained.rounds.front());
+    networks_.push_back(contest_.add(entry_of(course, std::move(trained))).rung);
+  }
 
   /// A network that overfits is short of data, and gets a short, gentle course on the held-out steps too.
   [[nodiscard]] Entry entry_of(Course course, TrainedGated trained) const {
@@ -122,7 +129,8 @@ class Ensemble {
     return entry;
   }
 
-  void lengthen(Course course, const Monitor& monitor) {
+  /// Returns whether the pilot has been replaced.
+  bool lengthen(Course course, const Monitor& monitor) {
     // The longer course has seen more, so it wins a near tie.
     constexpr double tie = 1.02;
     const auto least = [](const std::vector<double>& losses) {
@@ -132,9 +140,11 @@ class Ensemble {
     Entry& pilot = contest_.entry(networks_.back());
     TrainedGated longer = course.run(contest_.corpus(), &pilot.rung, next_number(), monitor);
     summary_.rounds.push_back(longer.rounds.front());
-    if (least(summary_.rounds.back()) < tie * least(summary_.rounds.front())) {
+    const bool is_better = least(summary_.rounds.back()) < tie * least(summary_.rounds.front());
+    if (is_better) {
       pilot = entry_of(course, std::move(longer));
     }
+    return is_better;
   }
 
   [[nodiscard]] std::vector<Term> mean() const {
@@ -161,7 +171,7 @@ inline double gated_work(const Contest& contest) { return contest.can_compare() 
 /// Where the linear rung explains a label almost fully, a network cannot match its precision, but can learn
 /// what is left. Elsewhere a network does better alone. Between the two, both are tried.
 template <class = void>
-void train_gated(Contest& contest, const Monitor& monitor) {
+void train_networks(Contest& contest, const Monitor& monitor) {
   const auto grow = [&](const std::optional<Candidate>& base, const Monitor& share) {
     Ensemble<> ensemble(contest, plan_gated(contest.corpus(), contest.effort(), base.has_value()),
                         base ? "gated on linear" : "gated");
@@ -195,11 +205,11 @@ void train_gated(Contest& contest, const Monitor& monitor) {
     grow(linear, monitor.part(0.95, 1));
   }
 }
-PREDSTATE_PRECOMPILED(train_gated);
+PREDSTATE_PRECOMPILED(train_networks);
 
 /// Trains the earlier model's latest networks further, at half the rate.
 template <class = void>
-bool train_gated_further(Contest& contest, const Monitor& monitor) {
+bool train_networks_further(Contest& contest, const Monitor& monitor) {
   std::vector<const WeightedRungs*> sums{&contest.earlier()->first()};
   for (const Adaptation& adaptation : contest.earlier()->adaptations()) {
     sums.push_back(&adaptation.later);
@@ -230,6 +240,6 @@ bool train_gated_further(Contest& contest, const Monitor& monitor) {
   std::move(ensemble).enter();
   return true;
 }
-PREDSTATE_PRECOMPILED(train_gated_further);
+PREDSTATE_PRECOMPILED(train_networks_further);
 
 }  // namespace predstate::detail

@@ -19,9 +19,7 @@ Vector tag_floors(const Corpus& corpus, double wanted) {
   if (corpus.layout(0).classes == 0) {
     return {};
   }
-  const Vector counts = corpus.sample(65'536).sum([](const Batch& batch) -> Matrix {
-    return select_examples({batch.gaps, batch.targets, batch.held_out}, false).targets.rowwise().sum();
-  });
+  const Vector& counts = corpus.label_counts();
   const double most = std::min(wanted, most_in_all / static_cast<double>(counts.size()));
   return (most_of_frequency / std::max(counts.sum(), 1.0) * counts).cwiseMin(most);
 }
@@ -67,7 +65,7 @@ class GatedTeacher {
  private:
   static Matrix window(const Batch& batch, const Matrix& values, Direction direction,
                        const std::vector<Index>& leads) {
-    return label_window({batch.packing, {}, values, {}, batch.held_out}, direction, leads).targets;
+    return label_window(batch, values, direction, leads).targets;
   }
 
   [[nodiscard]] Matrix training_labels(const Batch& batch) const {
