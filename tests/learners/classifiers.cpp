@@ -23,16 +23,23 @@ Matrix read_weights(const ps::Softmax::Predictor& predictor, const ps::Examples&
   return weights;
 }
 
-double svm_objective(const Matrix& weights, const ps::Examples& examples, double cost) {
-  const Index size = examples.inputs.rows();
-  const Matrix scores = (Matrix(weights.leftCols(size)) * standardised(examples.inputs, examples)).colwise() +
-                        weights.col(size);
+/// `inputs` are the examples' standardised ones.
+double svm_objective(const Matrix& weights, const Matrix& inputs, const ps::Examples& examples, double cost) {
+  const Index size = inputs.rows();
+  const Matrix scores = ps::applied(ps::Affine::from_parameters(weights), inputs);
   // The intercept is the weight of a constant input of 1/4.
   double objective = (weights.leftCols(size).squaredNorm() + 16 * weights.col(size).squaredNorm()) / 2;
-  for (Index i = 0; i < examples.size(); ++i) {
-    const double hinge =
-        1 + (scores.col(i) - examples.targets.col(i)).maxCoeff() - scores.col(i).dot(examples.targets.col(i));
-    objective += cost * examples.weights(i) / examples.weights.mean() * hinge;
+  const double unit_cost = cost / examples.weights.mean();
+  const double* score = scores.data();
+  const double* tag = examples.targets.data();
+  for (const double weight : examples.weights) {
+    double rival = -std::numeric_limits<double>::infinity();
+    double own = 0;
+    for (const double* end = score + scores.rows(); score != end; ++score, ++tag) {
+      rival = std::max(rival, *score - *tag);
+      own += *score * *tag;
+    }
+    objective += unit_cost * weight * (1 + rival - own);
   }
   return objective;
 }
@@ -65,13 +72,14 @@ TEST_CASE("no nearby weights improve on the SVM's") {
   const double cost = GENERATE(0.05, 2.0);
   const ps::LinearSvm svm{{.cost = cost, .tolerance = 1e-5, .max_passes = 10'000, .calibrate = false}};
   const Matrix weights = read_weights(svm.fit({examples, {}, three_classes}), examples);
-  double least = svm_objective(weights, examples, cost);
+  const Matrix inputs = standardised(examples.inputs, examples);
+  double least = svm_objective(weights, inputs, examples, cost);
   const double found = least;
   Matrix best = weights;
   ps::Random random(2);
   for (int trial = 0; trial < 2000; ++trial) {
     const Matrix nearby = best + std::pow(10, random.uniform(-4, -1)) * random.normal(3, 5);
-    if (const double objective = svm_objective(nearby, examples, cost); objective < least) {
+    if (const double objective = svm_objective(nearby, inputs, examples, cost); objective < least) {
       least = objective;
       best = nearby;
     }

@@ -37,6 +37,26 @@ double excess_error(const Model& model, Pass pass, Index sequences = 20, Index s
   return gap / least;
 }
 
+/// A baseline that knows the system: the exact posterior mean given only the readings within `reach` steps.
+struct ShortSighted {
+  Index reach;
+
+  [[nodiscard]] Estimates estimate(const Matrix& observations, const Query& query) const {
+    Matrix states(oscillator().balance.size(), observations.cols());
+    for (Index t = 0; t < observations.cols(); ++t) {
+      const Index first = std::max<Index>(0, t - reach);
+      const Index last = query.pass == Pass::causal ? t : std::min(observations.cols() - 1, t + reach);
+      const Matrix seen = observations.middleCols(first, last + 1 - first);
+      states.col(t) = robots::kalman_smoother(oscillator(), seen).mean.col(t - first);
+    }
+    return {.values = oscillator().labels(states)};
+  }
+};
+
+inline double excess_within(Index reach, Pass pass, Index sequences = 20, Index steps = 100) {
+  return excess_error(ShortSighted{reach}, pass, sequences, steps);
+}
+
 using LinearPsim = Psim<Ridge>;
 using LinearSmach = Smach<LinearPsim, LinearPsim, Ridge>;
 

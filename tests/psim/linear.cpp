@@ -16,8 +16,8 @@ TEST_CASE("a linear PSIM approaches the Kalman filter, and a linear SMACH the RT
     filter_gap = filtered;
     smoother_gap = smoothed;
   }
-  CHECK(filter_gap < 0.02);
-  CHECK(smoother_gap < 0.03);
+  CHECK(filter_gap < excess_within(10, Pass::causal));
+  CHECK(smoother_gap < excess_within(10, Pass::smoothed));
 }
 
 TEST_CASE("the paper's form gains from its rounds and from a horizon") {
@@ -29,7 +29,7 @@ TEST_CASE("the paper's form gains from its rounds and from a horizon") {
   const double best = gap(2, 20);
   CHECK(best < gap(2, 1));
   CHECK(best < gap(0, 20));
-  CHECK(best < 0.2);
+  CHECK(best < excess_within(4, Pass::smoothed));
 }
 
 TEST_CASE("later rounds do not drift off, even where the window has far more rows than the system") {
@@ -51,8 +51,14 @@ TEST_CASE("any horizon works on sequences of any length") {
   const auto model =
       linear_smach({.horizon = horizon, .rounds = 2, .form = form, .separate_steps = horizon % 2})
           .fit(oscillator_logs(400, steps));
-  CHECK(excess_error(model, Pass::smoothed, 50, steps) < 1);
-  CHECK(model.smooth(oscillator_logs(1, 3000)[0].observations).cwiseAbs().maxCoeff() < 100);
+  // Least squares with 3 weights on 400 examples has a mean excess of 3 / 400, and seldom four times that.
+  // Beyond it, the model must gain two thirds of what the other steps can give.
+  CHECK(excess_error(model, Pass::smoothed, 50, steps) <
+        4 * 3.0 / 400 + excess_within(0, Pass::smoothed, 50, steps) / 3);
+  const Matrix seen = oscillator_logs(1, 3000)[0].observations;
+  // Far past the training length the paper's form may settle at a wrong level, but must not run away.
+  const double leeway = form == Form::improved ? 1 : 20;
+  CHECK(model.smooth(seen).cwiseAbs().maxCoeff() < leeway * seen.cwiseAbs().maxCoeff());
   CHECK_THROWS_WITH(linear_psim({.horizon = -1}), mentions("horizon"));
 }
 
@@ -66,12 +72,14 @@ TEST_CASE("Forward Training learns the gains of the first steps, and goes on far
   CHECK(model.parts().core.filters().forward.steps().size() == 14);
   CHECK(model.summary().rungs.front().rounds.front().back() <
         stationary.summary().rungs.front().rounds.front().back());
-  CHECK(excess_error(model, Pass::causal, 100, 16) < 0.1);
-  CHECK(excess_error(model, Pass::causal, 1, 20'000) < 0.1);
+  const bool improved = form == Form::improved;
+  const double short_sighted = excess_within(improved ? 9 : 7, Pass::causal);
+  CHECK(excess_error(model, Pass::causal, 100, 16) < short_sighted);
+  CHECK(excess_error(model, Pass::causal, 1, 20'000) < short_sighted);
 
   const auto smoother = linear_smach({.horizon = 1, .form = form, .separate_steps = 6}).fit(logs);
   CHECK(smoother.parts().core.filters().backward.steps().size() == 7);
-  CHECK(excess_error(smoother, Pass::smoothed, 1, 20'000) < 0.25);
+  CHECK(excess_error(smoother, Pass::smoothed, 1, 20'000) < excess_within(improved ? 8 : 4, Pass::smoothed));
 }
 
 TEST_CASE("Forward Training needs more sequences than a step has inputs") {
@@ -89,7 +97,8 @@ TEST_CASE("with separate halves, filters see only the even sequences and heads o
   CHECK(to_bytes(smoother.filters().backward) ==
         to_bytes(linear_psim().train(half(0), Direction::backward).filter));
   CHECK(to_bytes(smoother) == to_bytes(train_heads(half(1), smoother.filters(), Ridge(), 1)));
-  CHECK(excess_error(linear_smach({}, true).fit(logs), Pass::smoothed, 1, 20'000) < 0.05);
+  CHECK(excess_error(linear_smach({}, true).fit(logs), Pass::smoothed, 1, 20'000) <
+        excess_within(10, Pass::smoothed));
   CHECK_THROWS_WITH(linear_smach({}, true).fit(oscillator_logs(1, 100)), mentions("two sequences"));
 }
 
@@ -105,8 +114,12 @@ TEST_CASE("a PSIM alone gives states that predict the coming labels, and survive
   REQUIRE(states.rows() == 3 * 2 + 2 * 2);
   for (const Index lead : {0, 1, 2}) {
     const Matrix predicted = model.parts().encoding.labels.decoded(states.middleRows(2 * lead, 2));
-    const Matrix exact = oscillator().labels(robots::kalman_forecast(oscillator(), seen, lead + 1).mean);
-    CHECK((predicted.rightCols(380) - exact.middleCols(19, 380)).norm() < 0.1 * exact.norm());
+    const auto exact = [&](Index ahead) -> Matrix {
+      return oscillator().labels(robots::kalman_forecast(oscillator(), seen, ahead).mean).middleCols(19, 380);
+    };
+    // It is far nearer to the exact forecast of its own step than that of the next step is.
+    CHECK((predicted.rightCols(380) - exact(lead + 1)).norm() <
+          (exact(lead + 2) - exact(lead + 1)).norm() / 4);
   }
   CHECK(predictive_states(model, Matrix(2, 0)).cols() == 0);
   CHECK(predictive_states(model, seen, Direction::backward).rows() == 0);

@@ -59,7 +59,7 @@ TEST_CASE("a user's learner and feature map serve as step, window map and combin
   const auto model = smach.fit(oscillator_logs(160, 100));
   CHECK(model.parts().core.forward_size() == 3 * 2 + 2 * 2 + 1);
   CHECK(model.parts().core.backward_size() == 2 * 2 + 2);
-  CHECK(excess_error(model, Pass::smoothed) < 0.15);
+  CHECK(excess_error(model, Pass::smoothed) < excess_within(6, Pass::smoothed));
 
   const Matrix seen = oscillator_logs(1, 50, 7)[0].observations;
   CHECK(from_bytes<decltype(smach)::Model<Values>>(to_bytes(model)).smooth(seen) == model.smooth(seen));

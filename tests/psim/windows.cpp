@@ -79,7 +79,7 @@ TEST_CASE("a window may leave the observations out") {
   const auto model =
       linear_psim({.horizon = 3, .predicts_observations = false}).fit(oscillator_logs(80, 100));
   CHECK(model.parts().core.forward_size() == 8);
-  CHECK(excess_error(model, Pass::causal) < 0.05);
+  CHECK(excess_error(model, Pass::causal) < excess_within(9, Pass::causal));
 }
 
 TEST_CASE("DistinctRows keeps the tags, and the first of rows that differ only in their units") {

@@ -30,7 +30,7 @@ double tagging_loss(const Matrix& probabilities, const Matrix& targets) {
 }
 
 template <class = void>
-double held_out_loss(const Corpus& validation, const Evaluation& evaluate) {
+double held_out_tagging_loss(const Corpus& validation, const Evaluation& evaluate) {
   return validation.sum([&](const Batch& batch) {
     const Examples held =
         select_examples({evaluate(batch, Pass::smoothed), batch.targets, batch.held_out}, true);

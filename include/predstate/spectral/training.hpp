@@ -115,7 +115,8 @@ class SpectralTraining {
     if (corpus.held_out_steps() > 0 && (count() > 1 || search.is_open())) {
       const Corpus validation = corpus.validation(32'768);
       const auto loss = [&](const SpectralSettings& settings) {
-        return held_out_loss(validation, evaluation_of(build_tagger<Scalar>(own, moments, settings, 0)));
+        return held_out_tagging_loss(validation,
+                                     evaluation_of(build_tagger<Scalar>(own, moments, settings, 0)));
       };
       choice = search.run(loss, monitor);
     }
