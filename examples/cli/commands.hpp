@@ -17,7 +17,6 @@ struct FitRequest {
   Names logs;
   std::string output;
   ColumnChoice columns;
-  Names angles;
   bool tags = false;
   bool start = false;
   int forecast = 0;

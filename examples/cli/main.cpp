@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -16,12 +17,27 @@ CLI::Option* add_repeated(CLI::App& verb, const char* name, Names& values, const
   return verb.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
 }
 
+/// The commas are left in, since only a log's header shows which of them are part of a name.
 CLI::Option* add_columns(CLI::App& verb, const char* name, Names& columns, const char* help) {
-  return add_repeated(verb, name, columns, "A,B", help)->delimiter(',');
+  return add_repeated(verb, name, columns, "A,B", help);
+}
+
+/// CLI11 alone reads 010 as 8, and -1 as the largest unsigned number.
+CLI::Option* add_whole_number(CLI::App& verb, const char* name, auto& number, const char* help) {
+  const auto read_decimal = [](std::string text) {
+    std::uint64_t value = 0;
+    const char* const last = text.data() + text.size();
+    const auto [end, problem] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), last, value);
+    if (problem != std::errc{} || end != last) {
+      throw CLI::ValidationError(text + " is not a whole number from 0 to 2^64 - 1");
+    }
+    return std::to_string(value);
+  };
+  return verb.add_option(name, number, help)->transform(read_decimal)->type_name("N");
 }
 
 CLI::Option* add_count(CLI::App& verb, const char* name, auto& count, int least, int most, const char* help) {
-  return verb.add_option(name, count, help)->check(CLI::Range(least, most).description(""))->type_name("N");
+  return add_whole_number(verb, name, count, help)->check(CLI::Range(least, most).description(""));
 }
 
 CLI::Option* add_choice(CLI::App& verb, const char* name, std::string& choice, const Names& choices) {
@@ -35,7 +51,7 @@ CLI::Option* add_choice(CLI::App& verb, const char* name, std::string& choice, c
 }
 
 void add_seed(CLI::App& verb, std::uint64_t& seed) {
-  verb.add_option("--seed", seed, "Seed of all random choices")->type_name("N")->capture_default_str();
+  add_whole_number(verb, "--seed", seed, "Seed of all random choices")->capture_default_str();
 }
 
 void add_file(CLI::App& verb, const char* name, auto& paths, const char* help) {
@@ -51,10 +67,11 @@ void add_model_options(CLI::App& verb, FitRequest& request) {
   add_columns(verb, "--label", columns.labels,
               "The ground truth columns, which the model learns to estimate");
   add_columns(verb, "--inputs", columns.inputs,
-              "The sensor columns (default: all others but row numbers and clocks)");
+              "The sensor columns (default: all others but clocks, counters and text)");
   add_columns(verb, "--ignore", columns.ignore, "Columns that are not inputs");
   add_columns(verb, "--categorical", columns.categorical, "Inputs that hold categories, such as a gear");
-  add_columns(verb, "--angle", request.angles, "Labels or inputs that are angles in radians");
+  add_columns(verb, "--angle", columns.angles, "Labels or inputs that are angles; radians if within 2 pi");
+  add_columns(verb, "--degrees", columns.degrees, "Labels or inputs that are angles in degrees");
   verb.add_option("--sequence", columns.sequence, "The column that names each run (default: sequence)")
       ->type_name("COLUMN");
   verb.add_option("--time", columns.time, "The clock of uneven steps: numbers or ISO dates")
@@ -70,7 +87,8 @@ void add_fit(CLI::App& app, FitRequest& request) {
   CLI::App& verb = *app.add_subcommand("fit", "Learn a model from logs that have ground truth");
   verb.footer(
       "Example: predstate fit run1.csv run2.csv --label x,y -o robot.model\n"
-      "Ctrl-C keeps the best model so far. Under mpirun, the ranks share the files.");
+      "Ctrl-C keeps the best model so far, beside any older one.\n"
+      "Under mpirun, the ranks share the files.");
   add_file(verb, "logs", request.logs, "CSV files: a header, then one row for each step");
   verb.add_option("-o,--output", request.output, "The model to write")->required()->type_name("MODEL");
   add_model_options(verb, request);
@@ -84,8 +102,8 @@ void add_fit(CLI::App& app, FitRequest& request) {
   add_threads(verb, request.threads);
   add_seed(verb, request.seed);
   verb.callback([&] {
-    for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--time",
-                              "--tags", "--start", "--forecast"}) {
+    for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--degrees",
+                              "--time", "--tags", "--start", "--forecast"}) {
       if (verb.count(fixed) > 0 && !request.earlier_model.empty()) {
         throw CLI::ExcludesError("--continue", fixed);
       }

@@ -1,23 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "shell.hpp"
-
-namespace {
-
-/// A folder with train.csv, test.csv and a linear model of the tracker, whose labels are x and y.
-struct Tracker : Shell {
-  explicit Tracker(const std::string& options = "") {
-    run("predstate simulate tracker -o train.csv --sequences 30 --steps 60");
-    run("predstate simulate tracker -o test.csv --sequences 10 --steps 60 --seed 2");
-    run("predstate fit train.csv --label x,y --method linear -o model " + options);
-  }
-
-  [[nodiscard]] double error(const std::string& line, const std::string& column = "x") const {
-    return rms_difference(Csv(run(line)).numbers(column), Csv(read("test.csv")).numbers("x"));
-  }
-};
-
-}  // namespace
+#include "tracker.hpp"
 
 TEST_CASE("smoothing beats a lag, which beats filtering, which beats the sensor") {
   const Tracker shell;
@@ -123,21 +106,24 @@ TEST_CASE("a saved model is trained further") {
   shell.run(
       "predstate simulate tracker -o more.csv --seed 3 && predstate fit more.csv --continue model --method "
       "linear -o next");
+  CHECK_THAT(shell.messages(), mentions("earlier model"));
   CHECK(shell.read("next") != shell.read("model"));
   CHECK(shell.error("predstate smooth next test.csv") <
         1.05 * shell.error("predstate smooth model test.csv"));
 }
 
-TEST_CASE("Ctrl-C keeps the best model so far") {
+TEST_CASE("Ctrl-C keeps the best model so far, beside an older one") {
   const Tracker shell;
   shell.run(R"(
+    cp model older
     predstate simulate tracker -o big.csv --sequences 300
     mkfifo said
-    predstate fit big.csv --label x,y --effort thorough -o early 2> said &
+    predstate fit big.csv --label x,y --effort thorough -o model 2> said &
     exec 3< said
     read -r columns <&3 && kill -INT $! && cat <&3 >&2 && wait $!)");
-  CHECK_THAT(shell.messages(), mentions("Interrupted: wrote the best model so far"));
-  CHECK(shell.error("predstate smooth early test.csv") < shell.error("cat test.csv", "x_sensor"));
+  CHECK_THAT(shell.messages(), mentions("Interrupted: wrote the best model so far to model.interrupted"));
+  CHECK(shell.read("model") == shell.read("older"));
+  CHECK(shell.error("predstate smooth model.interrupted test.csv") < shell.error("cat test.csv", "x_sensor"));
 }
 
 TEST_CASE("bad input is refused and damages nothing") {
@@ -163,6 +149,13 @@ TEST_CASE("bad input is refused and damages nothing") {
       {"smooth test.csv model", "test.csv: not a predstate model"},
       {"train train.csv", "there is no subcommand train"},
       {"smooth model", "See predstate smooth --help"},
+      {"fit --label x -o test.csv train.csv", "test.csv exists and is not a model"},
+      {"smooth model -o train.csv test.csv", "train.csv is a log with the model's inputs"},
+      {"evaluate model -o copy test.csv", "copy is a model"},
+      {"simulate tracker -o model", "model is a model"},
+      {"smooth model test.csv >> test.csv", "test.csv is also an input"},
+      {"simulate tracker --seed -1", "-1 is not a whole number"},
+      {"simulate tracker --steps 0x10", "0x10 is not a whole number"},
       {"info cut", "cut short"},
   };
   for (const auto& [arguments, message] : cases) {
@@ -173,9 +166,10 @@ TEST_CASE("bad input is refused and damages nothing") {
   CHECK(shell.file_count() == files);
 }
 
-TEST_CASE("the messy logs beside the checkout, if any, give the same estimates") {
+TEST_CASE("the messy logs beside the checkout give the same estimates") {
   const auto messy = std::filesystem::path(PREDSTATE_SOURCE_DIR) / "../shared/messy";
   if (!std::filesystem::exists(messy)) {
+    mark_skipped("there is no " + messy.string());
     return;
   }
   const Shell shell;

@@ -128,6 +128,30 @@ TEST_CASE("an input that is an angle is the same a turn later") {
   CHECK_THAT(shell.run("predstate info model"), mentions("Angles: \"Compass\""));
 }
 
+TEST_CASE("an angle in degrees is named, and scored around the circle") {
+  const Shell shell;
+  shell.write("log.csv", make_log("compass,heading", [](int step, double noise) {
+                const double heading = 3 * step + 40 * std::sin(0.02 * step);
+                return cells(std::fmod(heading + 360 + 5 * noise, 360), std::fmod(heading, 360));
+              }));
+  const std::string declared = GENERATE("", "--angle heading,compass", "--degrees heading,compass");
+  // The compass alone is off by 5 / sqrt(3).
+  CHECK(score_of(shell, "--label heading " + declared)["error"] < 2.89);
+  CHECK_THAT(shell.run("predstate info model"),
+             mentions(R"x(Angles: "heading" (degrees), "compass" (degrees))x"));
+}
+
+TEST_CASE("--degrees holds for small angles too, and fit counts junk by column") {
+  const Shell shell;
+  shell.write("log.csv", make_log("a,tilt", [](int step, double noise) {
+                const double tilt = std::sin(0.05 * step);
+                return cells(step % 300 == 150 ? 32767 : tilt + noise / 10, tilt);
+              }));
+  shell.run("predstate fit log.csv --label tilt --degrees tilt --method linear -o model");
+  CHECK_THAT(shell.messages(),
+             mentions("Angles: \"tilt\" (degrees)\n") && mentions("junk: \"a\" (3 values)\n"));
+}
+
 TEST_CASE("a model that is trained further remembers old and new sentinels") {
   const Shell shell;
   for (const std::string sentinel : {"ERR", "-200"}) {

@@ -62,6 +62,16 @@ TEST_CASE("ranks agree on columns, and on tags and categories that only one of t
   CHECK(shell.difference("shared", "b.csv", "side_p_left") < rounding);
 }
 
+TEST_CASE("ranks agree on the columns that are left out") {
+  const SharedLogs shell;
+  shell.run(R"(
+    awk '{ print $0 "," (NR == 1 ? "tick,remark" : NR ",") }' 1.csv > a.csv
+    awk '{ print $0 "," (NR == 1 ? "tick,remark" : NR ",fine") }' 2.csv > b.csv)");
+  shell.run("predstate fit 1.csv 2.csv --label x,y --method linear -o alone");
+  shell.run(on_ranks(2) + "predstate fit a.csv b.csv --label x,y --method linear -o shared");
+  CHECK(shell.difference("shared", "1.csv", "x") < rounding);
+}
+
 TEST_CASE("an error on one rank ends all, is told once, and leaves the old model") {
   const SharedLogs shell;
   shell.run(

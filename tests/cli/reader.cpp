@@ -1,49 +1,11 @@
 #include <cmath>
 
-#include "cli/logs/parsed_logs.hpp"
-#include "cli/logs/text.hpp"
+#include "cli/logs/dates.hpp"
 #include "fixtures.hpp"
+#include "parsed.hpp"
 #include "support/catch.hpp"
 
 namespace {
-
-using namespace predstate::cli;
-using namespace std::string_literals;
-
-/// The inputs' names, then each sequence's steps, as training would see them.
-std::string parsed(const std::string& text, const ColumnChoice& choice = {.labels = {"y"}},
-                   LabelHint hint = LabelHint::none, std::size_t memory_bytes = 1 << 16) {
-  Table table(bytes_in_memory("log.csv", text), wanted_columns(choice));
-  const LogLayout layout = choose_layout(table, choice);
-  LogReader log(std::move(table), layout, true);
-  ParsedLogs logs(layout, hint, memory_bytes);
-  logs.add(log);
-  const Vocabulary vocabulary = settle(layout, hint, logs.findings());
-  const Spellings tags(vocabulary.tags);
-
-  std::ostringstream out;
-  for (const std::string& name : layout.inputs) {
-    out << lower_case(name) << ' ';
-  }
-  std::vector<double> step(logs.step_width());
-  for (const auto& sequence : logs.sequences()) {
-    out << '|';
-    for (std::size_t t = 0; t < sequence.length; ++t) {
-      logs.steps().read((sequence.first_step + t) * step.size(), step);
-      for (std::size_t row = 0; row < layout.inputs.size(); ++row) {
-        out << ' ' << step[row];
-      }
-      if (vocabulary.tags.empty() || std::isnan(step.back())) {
-        out << " = " << step[layout.inputs.size()] << ';';
-        continue;
-      }
-      const std::string& spelling = logs.findings().labels.texts()[static_cast<std::size_t>(step.back())];
-      const double tag = tag_number(tags, vocabulary.layout.binary_tags, spelling).value();
-      out << " = <" << (std::isnan(tag) ? "" : vocabulary.tags[static_cast<std::size_t>(tag)]) << ">;";
-    }
-  }
-  return out.str();
-}
 
 const std::string clean_log = "sequence,a,b,y\n1,0.5,-2,1.25\n1,,3,2.5\n2,1500,4,3\n";
 const std::string clean_steps = "a b | 0.5 -2 = 1.25; nan 3 = 2.5;| 1500 4 = 3;";
@@ -87,7 +49,7 @@ TEST_CASE("a bad log is refused with file, line and cause") {
       {"a,y\nERR,2\n", "line 2: column \"a\" holds \"ERR\", which is not a number"},
       {"a,y\n1,2.5\n1,ERR\n", "line 3: \"ERR\" is a word"},
       {"a,y\n1,2\na,y\n", "line 3: the header is repeated"},
-      {"a,y\n1,2\n\"1,2\n1,2\n", "line 3: a quote opens here"},
+      {"a,y\n1,2\n\"1,2\n1,2\n", R"(line 3: column "a" holds ""1")"},
       {"a;y\n1,5;2\n1.5;2\n", "line 3: \"1,5\" on line 2 has a comma"},
       {"a\ty\n987\t2\n1,234\t2\n", "line 3: the comma in \"1,234\" could mark decimals or thousands"},
       {"a,y\n1,2\n#1,2\n", "line 3: \"#1\" could start a comment or a row"},
@@ -123,11 +85,11 @@ TEST_CASE("words, and 0 and 1 alone, are tags") {
 }
 
 TEST_CASE("options choose the columns and what is missing") {
-  const std::string log = "time,run,v,V,note,y\n0,p,-200.0,True,x,2\n1,q,ERR,false,z,-200\n";
+  const std::string log = "time,run,v,V,note,y\n0,p,-200.0,True,x,2\n1,q,ERR,false,z,-200\n2,q,5,true,z,3\n";
   CHECK(parsed(log, {.labels = {"y"}, .ignore = {"note"}, .missing = {"-200", "ERR"}, .sequence = "run"}) ==
-        "v v | nan 1 = 2;| nan 0 = nan;");
+        "v v | nan 1 = 2;| nan 0 = nan; 5 1 = 3;");
   CHECK(parsed(log, {.labels = {"y"}, .inputs = {"V", "time"}, .categorical = {"note"}}) ==
-        "time v note | 0 1 0 = 2; 1 0 1 = -200;");
+        "time v note | 0 1 0 = 2; 1 0 1 = -200; 2 1 1 = 3;");
   CHECK_THROWS_WITH(parsed(log, {.labels = {"y"}, .inputs = {"y"}}),
                     mentions("--label and again by --inputs"));
   CHECK_THROWS_WITH(parsed(log, {.labels = {"y"}, .ignore = {"w"}}), mentions("no column \"w\""));
@@ -180,9 +142,10 @@ TEST_CASE("a row is handed over before the next one is asked for") {
   CHECK_FALSE(table.next());
 }
 
-TEST_CASE("the messy logs beside the checkout, if any, are read or refused") {
+TEST_CASE("the messy logs beside the checkout are read or refused") {
   const auto messy = std::filesystem::path(PREDSTATE_SOURCE_DIR) / "../shared/messy";
   if (!std::filesystem::exists(messy)) {
+    mark_skipped("there is no " + messy.string());
     return;
   }
   const auto steps = [](const auto& path) { return parsed(read_text(path), {.labels = {"position"}}); };

@@ -10,7 +10,7 @@
 using namespace predstate::cli;
 
 TEST_CASE("values are scored on the steps that have a truth") {
-  ValueScore score("x", false);
+  ValueScore score("x", 0);
   score.add({.truth = 5400001, .estimate = 5400004, .low = 5400002, .high = 5400006});
   score.add({.truth = NAN, .estimate = 0, .low = 0, .high = 0});
   score.add({.truth = 5400005, .estimate = 5400001, .low = 5400000, .high = 5400006});
@@ -21,13 +21,15 @@ TEST_CASE("values are scored on the steps that have a truth") {
   CHECK(score.coverage() == 0.5);
 }
 
-TEST_CASE("angles are scored around the circle") {
-  constexpr double near = std::numbers::pi - 0.1;
-  ValueScore score("heading", true);
-  score.add({.truth = near, .estimate = -near, .low = -near - 0.3, .high = -near + 0.3});
-  score.add({.truth = -near, .estimate = near, .low = near - 0.1, .high = near + 0.1});
-  CHECK(score.rms_error() == Approx(0.2));
-  CHECK(score.baseline() == Approx(0.1).margin(1e-3));
+TEST_CASE("angles are scored around the circle, in their own unit") {
+  const double period = GENERATE(2 * std::numbers::pi, 360.0);
+  const double radian = period / (2 * std::numbers::pi);
+  const double near = period / 2 - 0.1 * radian;
+  ValueScore score("heading", period);
+  score.add({.truth = near, .estimate = -near, .low = -near - 0.3 * radian, .high = -near + 0.3 * radian});
+  score.add({.truth = -near, .estimate = near, .low = near - 0.1 * radian, .high = near + 0.1 * radian});
+  CHECK(score.rms_error() / radian == Approx(0.2));
+  CHECK(score.baseline() / radian == Approx(0.1).margin(1e-3));
   CHECK(score.coverage() == 0.5);
 }
 
@@ -55,18 +57,35 @@ TEST_CASE("a tag that the model does not know counts as an error") {
 }
 
 TEST_CASE("a note brings back the layout, and another program's note is left alone") {
-  const LogLayout written{.sequence = "run", .categories = {{"gear", {"D", "R"}}}, .missing = {"-200"}};
+  const LogLayout written{.sequence = "run",
+                          .categories = {{"gear", {"D", "R"}}},
+                          .missing = {"-200"},
+                          .counters = {"t"},
+                          .spare_sequence = "",
+                          .clock_by_calendar = true};
   LogLayout layout;
   read_note(write_note(written), layout);
   read_note("trained on the test rig", layout);
   CHECK(layout.sequence == written.sequence);
   CHECK(layout.categories == written.categories);
   CHECK(layout.missing == written.missing);
+  CHECK(layout.counters == written.counters);
+  CHECK(layout.spare_sequence.empty());
+  CHECK(layout.clock_by_calendar);
+}
+
+TEST_CASE("the note of a model of format 1 is read") {
+  LogLayout layout;
+  REQUIRE(read_note(
+      R"({"predstate_logs":{"binary_tags":true,"categories":{},"missing":[],"sequence":"run"}})", layout));
+  CHECK(layout.sequence == "run");
+  CHECK(layout.spare_sequence == "sequence");
+  CHECK_FALSE(layout.clock_by_calendar);
 }
 
 TEST_CASE("names and tags reach the plot as they are written") {
   if (std::system("gnuplot --version >/dev/null 2>&1") != 0) {
-    WARN("gnuplot is not installed");
+    mark_skipped("gnuplot is not installed");
     return;
   }
   const Scratch scratch;

@@ -1,5 +1,7 @@
 #include "cli/logs/writer.hpp"
 
+#include <sys/stat.h>
+
 #include <cmath>
 
 #include "cli/logs/log_reader.hpp"
@@ -56,4 +58,32 @@ TEST_CASE("an output may not be an input under any name") {
   CHECK_THROWS_WITH(check_output(scratch.path("link.csv"), inputs), mentions("is also an input"));
   CHECK_THROWS_WITH(check_output(scratch.path("no/out.csv"), inputs), mentions("cannot write"));
   CHECK_NOTHROW(check_output(scratch.path("out.csv"), inputs));
+}
+
+TEST_CASE("a link to a file that is not there yet stays a link") {
+  const Scratch scratch;
+  std::filesystem::create_symlink("target", scratch.path("link"));
+  predstate::detail::ReplacementFile file(scratch.path("link"));
+  file.write("new");
+  file.commit();
+  CHECK(std::filesystem::is_symlink(scratch.path("link")));
+  CHECK(scratch.read("target") == "new");
+
+  std::filesystem::create_symlink("loop", scratch.path("loop"));
+  CHECK_THROWS_WITH(predstate::detail::ReplacementFile(scratch.path("loop")), mentions("form a loop"));
+}
+
+TEST_CASE("a replaced file keeps its owner") {
+  const Scratch scratch;
+  scratch.write("file", "old");
+  if (chown(scratch.path("file").c_str(), 1234, 5678) != 0) {
+    mark_skipped("only root can give a file to another user");
+    return;
+  }
+  predstate::detail::ReplacementFile(scratch.path("file")).commit();
+  struct stat replaced {};
+  REQUIRE(stat(scratch.path("file").c_str(), &replaced) == 0);
+  CHECK(replaced.st_size == 0);
+  CHECK(replaced.st_uid == 1234);
+  CHECK(replaced.st_gid == 5678);
 }

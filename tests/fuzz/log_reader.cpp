@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "cli/logs/parsed_logs.hpp"
+#include "cli/logs/vocabulary.hpp"
 
 namespace {
 
@@ -16,16 +17,17 @@ using namespace predstate::cli;
 void read_log(const std::string& text, const ColumnChoice& choice, LabelHint hint) {
   Table table(bytes_in_memory("log", text), wanted_columns(choice));
   const LogLayout layout = choose_layout(table, choice);
-  LogReader log(std::move(table), layout, true);
   ParsedLogs logs(layout, hint, 1 << 16);
-  logs.add(log);
+  logs.add(std::move(table));
   std::vector<double> numbers(logs.steps().size());
   logs.steps().read(0, numbers);
   if (std::ranges::any_of(numbers, [](double number) { return std::isinf(number); })) {
     std::abort();
   }
 
-  const LogLayout trained = settle(layout, hint, logs.findings()).layout;
+  Vocabulary vocabulary = settle(layout, hint, logs.findings());
+  leave_out_counters(vocabulary, {}, logs.findings());
+  const LogLayout& trained = vocabulary.layout;
   LogReader again(Table(bytes_in_memory("log", text), wanted_columns(trained, false)), trained, false);
   while (again.next()) {
     again.read_inputs(numbers, [](std::size_t, std::string_view) { return 0.0; });

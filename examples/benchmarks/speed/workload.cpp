@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "cli/logs/log_files.hpp"
+#include "cli/logs/log_reader.hpp"
 #include "cli/logs/writer.hpp"
 #include "cli/verbs/loaded_model.hpp"
 #include "predstate/automatic/fit.hpp"

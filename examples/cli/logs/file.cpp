@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <utility>
 
 #include "predstate/core/error.hpp"
@@ -27,7 +27,8 @@ File::~File() {
 }
 
 File File::temporary() {
-  const std::string folder = std::filesystem::temp_directory_path();
+  const char* const chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   std::string path = folder + "/predstate-XXXXXX";
   File file(mkstemp(path.data()), "a temporary file in " + folder + " (TMPDIR moves it)");
   unlink(path.c_str());

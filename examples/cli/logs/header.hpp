@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cli/logs/lines.hpp"
+#include "cli/logs/names.hpp"
 #include "cli/logs/splitter.hpp"
 
 namespace predstate::cli {
@@ -16,9 +18,12 @@ inline constexpr std::size_t max_preamble_lines = 10'000;
 
 /// What tells a header from the lines around it.
 struct Wanted {
-  std::vector<std::string> columns;
+  /// Each is a name, or names with commas between.
+  Names columns;
   /// Whether a column of this name must hold numbers, so that a word in it marks a row of units.
   std::function<bool(const std::string&)> holds_numbers;
+  /// Whether words in a column of this name are data, and no remarks.
+  std::function<bool(const std::string&)> may_hold_tags;
   std::size_t fewest_fields = 2;
 };
 
@@ -30,14 +35,23 @@ class Header {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] bool has(const std::string& name) const;
-  /// Letter case matters only between columns that differ in nothing else. Throws if two columns match.
+  /// Letter case matters only between columns that differ in nothing else.
+  [[nodiscard]] std::vector<std::size_t> find_all(const std::string& name) const;
+  /// Throws if two columns match.
   [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
   /// Throws if there is no such column.
   [[nodiscard]] std::size_t at(const std::string& name) const;
+  /// Like `find_all`, but throws if there is none.
+  [[nodiscard]] std::vector<std::size_t> all_named(const std::string& name) const;
+  /// Why there is not exactly one column of this name, or nothing.
+  [[nodiscard]] std::string describe_lack(const std::string& name) const;
+  /// The names in lists such as "x,y". A column's own name may hold commas.
+  [[nodiscard]] Names names_in(const Names& lists) const;
 
   /// Whether the row has a field for each column, and beyond them only empty ones.
   [[nodiscard]] bool fits(Fields row) const;
-  [[nodiscard]] std::string describe_misfit(Fields row) const;
+  [[nodiscard]] std::string describe_misfit(Fields row, std::size_t line) const;
+  [[nodiscard]] std::string describe_no_rows() const;
 
  private:
   std::vector<std::string> names_;

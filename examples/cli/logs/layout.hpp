@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,11 +9,9 @@
 
 namespace predstate::cli {
 
-using Names = std::vector<std::string>;
-
 inline constexpr const char* default_sequence = "sequence";
 
-/// What the user said about the columns.
+/// What the user said about the columns. An entry of a list of columns may be several, with commas between.
 struct ColumnChoice {
   Names labels{};
   Names inputs{};
@@ -21,6 +20,8 @@ struct ColumnChoice {
   Names missing{};
   std::string sequence{};
   std::string time{};
+  Names angles{};
+  Names degrees{};
 };
 
 /// How the columns of a log become a model's inputs and labels. A model remembers it.
@@ -36,15 +37,33 @@ struct LogLayout {
   Names missing{};
   /// The tags are 0 and 1, so that `1` and `1.0` are the same.
   bool binary_tags = false;
+  /// Columns that advanced like clocks in training. The output repeats them.
+  Names counters{};
+  /// Stands in for the sequence column in a log that lacks it.
+  std::string spare_sequence = default_sequence;
+  /// See `ClockReader`. Models of format 1 read their clocks without.
+  bool clock_by_calendar = false;
+
+  // The rest serves only to fit a new model.
+
+  /// The inputs that no option names. What they hold decides whether they stay.
+  std::set<std::string> guessed{};
+  /// As `--inputs`, `--angle` and `--degrees` name them.
+  Names sensors{};
+  Names angles{};
+  Names degrees{};
 };
 
-/// What marks the header of the first training log.
+/// What marks the header of a log for a new model.
 Wanted wanted_columns(const ColumnChoice& choice);
 /// What marks the header of any other log.
 Wanted wanted_columns(const LogLayout& layout, bool with_labels);
 
 /// Chooses the inputs from a table's header and first row.
-LogLayout choose_layout(const Table& table, const ColumnChoice& choice);
+LogLayout choose_layout(const Table& table, ColumnChoice choice);
+
+/// Whether there is an input beside the clock.
+bool has_sensor(const LogLayout& layout);
 
 /// A row number or a clock, by its name or by the table's current row.
 bool counts_rows(const Table& table, std::size_t column);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <span>
@@ -18,7 +19,12 @@ struct ByteSource {
   std::function<std::size_t(std::span<char>)> read;
   /// May never end, so that nothing may be kept for each row or sequence.
   bool endless = false;
+  /// Hears what is left out of the log.
+  std::function<void(const std::string&)> notify = [](const std::string& /*notice*/) {};
 };
+
+/// Whether the log is standard input, a named pipe or a device.
+bool is_pipe(const std::string& path);
 
 /// "-" is standard input.
 ByteSource open_bytes(const std::string& path);
@@ -27,19 +33,27 @@ ByteSource bytes_in_memory(std::string name, std::string text);
 /// "log.csv, line 3: ", the start of every message about a log.
 std::string place(const std::string& name, std::size_t line);
 
+/// A power cut ends a file in the middle of a line, and may leave zero bytes after it.
+enum class LineEnd { newline, end_of_file, zeros };
+
 /// Lines that end in LF, CR LF or CR. Never waits for more than the line that it returns.
 class LineReader {
  public:
   explicit LineReader(ByteSource source) : source_(std::move(source)) {}
 
-  /// Valid until the next call.
+  /// Valid until the next call of `next` or `peek`.
   std::optional<std::string_view> next();
+  /// The line that follows `skipped` others, without taking any.
+  std::optional<std::string_view> peek(std::size_t skipped);
 
   /// Of the last line returned, from 1.
   [[nodiscard]] std::size_t number() const { return number_; }
+  [[nodiscard]] LineEnd ending() const { return ending_; }
   [[nodiscard]] const ByteSource& source() const { return source_; }
 
  private:
+  std::optional<std::string_view> read_line(LineEnd& ending);
+  void skip_zeros(std::size_t line);
   bool refill();
 
   ByteSource source_;
@@ -47,6 +61,9 @@ class LineReader {
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::size_t number_ = 0;
+  LineEnd ending_ = LineEnd::newline;
+  std::deque<std::pair<std::string, LineEnd>> ahead_;
+  std::string taken_;
   bool after_return_ = false;
   bool exhausted_ = false;
 };

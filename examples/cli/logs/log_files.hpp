@@ -15,9 +15,8 @@ class LogFiles {
   LogFiles(const LogFiles&) = delete;
   LogFiles& operator=(const LogFiles&) = delete;
 
-  [[nodiscard]] bool has_next() const { return opened_ < paths_.size(); }
-  [[nodiscard]] bool has_pipe() const { return has_pipe_; }
-  /// Says on standard error which rows it takes for units.
+  [[nodiscard]] bool has_next() const;
+  /// What is left out of the log is told on standard error.
   Table open_next(const Wanted& wanted);
 
  private:

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cli/logs/text.hpp"
+
 namespace predstate::cli {
 
 /// Numbers distinct texts 0, 1, 2... in the order in which they are added.
@@ -24,10 +26,20 @@ class Spellings {
     return entry == numbers_.end() ? std::nullopt : std::optional(entry->second);
   }
 
+  /// Also finds `1` by `1.0`, and `1.0` by `1`.
+  [[nodiscard]] std::optional<double> find_alike(std::string_view text) const {
+    if (const auto number = find(text)) {
+      return number;
+    }
+    const auto entry = plain_numbers_.find(without_zero_fraction(text));
+    return entry == plain_numbers_.end() ? std::nullopt : std::optional(entry->second);
+  }
+
   double add(std::string_view text) {
     const auto [entry, is_new] = numbers_.try_emplace(std::string(text), static_cast<double>(texts_.size()));
     if (is_new) {
       texts_.emplace_back(text);
+      plain_numbers_.emplace(without_zero_fraction(text), entry->second);
     }
     return entry->second;
   }
@@ -39,7 +51,10 @@ class Spellings {
     using is_transparent = void;
   };
 
-  std::unordered_map<std::string, double, Hash, std::equal_to<>> numbers_;
+  using Numbers = std::unordered_map<std::string, double, Hash, std::equal_to<>>;
+
+  Numbers numbers_;
+  Numbers plain_numbers_;
   std::vector<std::string> texts_;
 };
 

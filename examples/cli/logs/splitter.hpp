@@ -2,18 +2,26 @@
 
 #include <csv.h>
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "cli/logs/lines.hpp"
-
 namespace predstate::cli {
 
 using Fields = std::span<const std::string_view>;
 
-/// Cuts rows into fields with libcsv. The separator ' ' stands for any run of spaces and tabs.
+/// How a field that starts with a quote is read.
+enum class Quotes {
+  /// As in RFC 4180. If it breaks those rules, it is plain text up to the next separator.
+  strict,
+  /// Inner quotes need not be doubled. If it never closes, it takes the rest of the text.
+  lenient
+};
+
+/// Cuts text into fields; libcsv reads those with quotes or separators inside. The separator ' ' is any run
+/// of spaces and tabs.
 class Splitter {
  public:
   explicit Splitter(char separator);
@@ -21,29 +29,25 @@ class Splitter {
   Splitter& operator=(const Splitter&) = delete;
   ~Splitter();
 
-  /// False if the line ends inside quotes.
-  bool split(std::string_view line);
-  /// After `split` returned false: reads on until the quotes close.
-  void finish_row(LineReader& lines);
+  /// False if a quote is still open at the end of the text. There are fields even then.
+  bool split(std::string_view text, Quotes quotes = Quotes::strict);
 
-  /// Valid until the next row.
+  /// Valid until the next `split`.
   [[nodiscard]] Fields fields() const { return fields_; }
   [[nodiscard]] char separator() const { return separator_; }
+  /// Whether a quote or a space follows the last field, which then cannot have been cut short.
+  [[nodiscard]] bool ends_whole() const;
 
  private:
-  void split_unquoted(std::string_view line);
-  bool feed(std::string_view line);
+  char* take_quoted(char* first, Quotes quotes);
   static void on_field(void* text, std::size_t size, void* splitter);
-  static void on_row(int terminator, void* splitter);
 
   csv_parser parser_{};
   char separator_;
-  bool row_ended_ = true;
-  std::size_t row_bytes_ = 0;
-  std::size_t used_ = 0;
-  std::string line_;
+  bool closed_ = true;
+  /// With a separator at its end.
   std::string text_;
-  std::vector<std::size_t> ends_;
+  std::optional<std::string_view> quoted_;
   std::vector<std::string_view> fields_;
 };
 

@@ -4,75 +4,18 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <locale>
+#include <vector>
 
 namespace predstate::cli {
-namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool consume(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);
   text.remove_prefix(found ? prefix.size() : 0);
   return found;
 }
-
-bool consume_two_digits(std::string_view& text, int most, int& value) {
-  if (text.size() < 2 || !is_digit(text[0]) || !is_digit(text[1])) {
-    return false;
-  }
-  value = (text[0] - '0') * 10 + (text[1] - '0');
-  text.remove_prefix(2);
-  return value <= most;
-}
-
-std::optional<double> consume_date(std::string_view& text) {
-  int century = 0, year = 0, month = 0, day = 0;
-  if (!(consume_two_digits(text, 99, century) && consume_two_digits(text, 99, year) && consume(text, "-") &&
-        consume_two_digits(text, 12, month) && consume(text, "-") && consume_two_digits(text, 31, day))) {
-    return std::nullopt;
-  }
-  const auto date = std::chrono::year{century * 100 + year} / month / day;
-  if (!date.ok()) {
-    return std::nullopt;
-  }
-  return std::chrono::duration<double>(std::chrono::sys_days{date}.time_since_epoch()).count();
-}
-
-std::optional<double> parse_time_of_day(std::string_view text) {
-  int hour = 0, minute = 0;
-  if (!(consume_two_digits(text, 24, hour) && consume(text, ":") && consume_two_digits(text, 59, minute))) {
-    return std::nullopt;
-  }
-  double seconds = 3600.0 * hour + 60.0 * minute;
-  if (consume(text, ":")) {
-    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789.,"));
-    const auto second = parse_number(digits);
-    if (!second || *second >= 61) {
-      return std::nullopt;
-    }
-    seconds += *second;
-    text.remove_prefix(digits.size());
-  }
-  text = trim(text);
-  if (text.empty() || text == "Z" || text == "UTC") {
-    return seconds;
-  }
-  const bool east = consume(text, "+");
-  if (!((east || consume(text, "-")) && consume_two_digits(text, 23, hour))) {
-    return std::nullopt;
-  }
-  minute = 0;
-  consume(text, ":");
-  if (!text.empty() && !(consume_two_digits(text, 59, minute) && text.empty())) {
-    return std::nullopt;
-  }
-  return seconds + (east ? -60.0 : 60.0) * (60 * hour + minute);
-}
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00A0";
@@ -110,12 +53,18 @@ std::string cite(std::string_view text) {
   return '"' + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
 }
 
-std::string cite_all(std::span<const std::string> texts, std::size_t most) {
+std::string join(std::span<const std::string> texts, std::size_t most) {
   std::string list;
   for (const std::string& text : texts.first(std::min(most, texts.size()))) {
-    list += (list.empty() ? "" : ", ") + cite(text);
+    list += (list.empty() ? "" : ", ") + text;
   }
   return texts.size() > most ? list + " and " + std::to_string(texts.size() - most) + " more" : list;
+}
+
+std::string cite_all(std::span<const std::string> texts, std::size_t most) {
+  std::vector<std::string> cited(texts.size());
+  std::ranges::transform(texts.first(std::min(most, texts.size())), cited.begin(), cite);
+  return join(cited, most);
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -128,38 +77,26 @@ std::optional<double> parse_number(std::string_view text) {
   std::ranges::replace(plain, ',', '.');
   double value = 0;
   const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc{} || end != plain.data() + plain.size()) {
+  if (error == std::errc::invalid_argument || end != plain.data() + plain.size()) {
     return std::nullopt;
+  }
+  if (error == std::errc::result_out_of_range) {
+    value = std::strtod(plain.c_str(), nullptr);  // Zero or infinity.
   }
   return negative ? -value : value;
 }
 
-std::optional<double> parse_time(std::string_view text) {
-  text = trim(text);
-  if (text.find(':') == 2) {
-    return parse_time_of_day(text);
-  }
-  const auto date = consume_date(text);
-  if (!date || text.empty()) {
-    return date;
-  }
-  const auto time = consume(text, "T") || consume(text, " ") ? parse_time_of_day(text) : std::nullopt;
-  return time ? std::optional(*date + *time) : std::nullopt;
+std::optional<double> truth_value(std::string_view text) {
+  const std::string lower = lower_case(trim(text));
+  return lower == "true" || lower == "false" ? std::optional(lower == "true" ? 1.0 : 0.0) : std::nullopt;
 }
 
-bool is_date_like(std::string_view text) {
-  std::string shape;  // Each run of digits becomes one 0.
-  for (const char c : lower_case(trim(text))) {
-    if (!is_digit(c) || !shape.ends_with('0')) {
-      shape += is_digit(c) ? '0' : c;
-    }
-  }
-  constexpr std::array<std::string_view, 12> months{"jan", "feb", "mar", "apr", "may", "jun",
-                                                    "jul", "aug", "sep", "oct", "nov", "dec"};
-  const auto holds = [&](std::string_view part) { return shape.find(part) != std::string::npos; };
-  return holds("0:0") || shape.starts_with("0-0-0") || shape.starts_with("0/0/0") || shape == "0.0.0" ||
-         shape == "0t0" || shape == "0t0z" ||
-         (std::ranges::count(shape, '0') >= 2 && std::ranges::any_of(months, holds));
+bool is_number(std::string_view text) { return parse_number(text).has_value(); }
+
+bool starts_like_a_number(std::string_view text) {
+  consume(text, "\u2212");
+  const std::size_t first = text.find_first_not_of("+-.,");
+  return first <= 2 && is_digit(text[first]);
 }
 
 bool is_missing_number(std::string_view text) {
@@ -173,6 +110,20 @@ bool is_missing_tag(std::string_view text) {
   static constexpr std::array<std::string_view, 11> spellings{"",    "NA",  "N/A",  "n/a",  "#N/A", "<NA>",
                                                               "NaN", "nan", "NULL", "null", "\\N"};
   return std::ranges::find(spellings, text) != spellings.end();
+}
+
+std::string_view without_zero_fraction(std::string_view text) {
+  const std::size_t mark = text.find_last_not_of('0');
+  if (mark == std::string_view::npos || (text[mark] != '.' && text[mark] != ',') ||
+      (text[mark] == ',' && text.size() - mark > 3)) {
+    return text;
+  }
+  const std::string_view whole = text.substr(0, mark);
+  const std::string_view digits = whole.substr(whole.starts_with('-') ? 1 : 0);
+  if (digits.empty() || !std::ranges::all_of(digits, is_digit)) {
+    return text;
+  }
+  return digits == "0" ? digits : whole;
 }
 
 bool is_formula(std::string_view text) {

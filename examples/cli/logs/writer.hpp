@@ -16,7 +16,7 @@ class CsvWriter {
   void number(double value);
   void end_row();
 
-  void flush() { file_.flush(); }
+  OutputFile& file() { return file_; }
   void commit() { file_.commit(); }
 
  private:

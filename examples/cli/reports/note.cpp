@@ -8,7 +8,10 @@ std::string write_note(const LogLayout& layout) {
   const nlohmann::json logs{{"sequence", layout.sequence},
                             {"missing", layout.missing},
                             {"categories", layout.categories},
-                            {"binary_tags", layout.binary_tags}};
+                            {"binary_tags", layout.binary_tags},
+                            {"counters", layout.counters},
+                            {"spare_sequence", layout.spare_sequence},
+                            {"clock_by_calendar", layout.clock_by_calendar}};
   return nlohmann::json{{"predstate_logs", logs}}.dump();
 }
 
@@ -22,6 +25,10 @@ bool read_note(const std::string& note, LogLayout& layout) {
   logs.at("missing").get_to(layout.missing);
   logs.at("categories").get_to(layout.categories);
   logs.at("binary_tags").get_to(layout.binary_tags);
+  // Models of format 1 lack the rest.
+  layout.counters = logs.value("counters", layout.counters);
+  layout.spare_sequence = logs.value("spare_sequence", layout.spare_sequence);
+  layout.clock_by_calendar = logs.value("clock_by_calendar", layout.clock_by_calendar);
   return true;
 }
 

@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 #include <iomanip>
-#include <numbers>
 #include <set>
 #include <sstream>
 
@@ -27,9 +26,10 @@ std::size_t write_steps(std::ostream& script, const Panel& panel) {
   for (const auto& sequence : panel.sequences) {
     double previous = NAN;
     for (const ValueStep& step : sequence) {
-      const bool wraps = panel.is_angle && std::abs(step.estimate - previous) > std::numbers::pi;
-      const double truth =
-          panel.is_angle ? step.estimate + angle_between(step.truth, step.estimate) : step.truth;
+      const bool wraps = panel.period > 0 && std::abs(step.estimate - previous) > panel.period / 2;
+      const double truth = panel.period > 0
+                               ? step.estimate + angle_between(step.truth, step.estimate, panel.period)
+                               : step.truth;
       script << (wraps ? "\n" : "") << count++ << ' ' << truth << ' ' << step.estimate << ' ' << step.low
              << ' ' << step.high << '\n';
       previous = step.estimate;

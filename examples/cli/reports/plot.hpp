@@ -11,7 +11,8 @@ namespace predstate::cli {
 /// One label's panel. For tags, truth and estimate are numbers into `tags`.
 struct Panel {
   std::string name;
-  bool is_angle = false;
+  /// A full turn for an angle, and otherwise 0.
+  double period = 0;
   std::vector<std::string> tags{};
   std::vector<std::vector<ValueStep>> sequences{};
 };

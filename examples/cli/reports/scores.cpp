@@ -12,9 +12,7 @@
 namespace predstate::cli {
 namespace {
 
-constexpr double full_turn = 2 * std::numbers::pi;
 constexpr std::size_t angle_bins = 1 << 14;
-constexpr double bin_width = full_turn / angle_bins;
 
 double ratio(auto part, std::size_t whole) {
   return whole == 0 ? NAN : static_cast<double>(part) / static_cast<double>(whole);
@@ -22,23 +20,27 @@ double ratio(auto part, std::size_t whole) {
 
 }  // namespace
 
-double angle_between(double angle, double origin) { return std::remainder(angle - origin, full_turn); }
+double angle_between(double angle, double origin, double period) {
+  return std::remainder(angle - origin, period);
+}
 
-ValueScore::ValueScore(std::string name, bool is_angle)
-    : name_(std::move(name)), angle_counts_(is_angle ? angle_bins : 0) {}
+ValueScore::ValueScore(std::string name, double period)
+    : name_(std::move(name)), period_(period), angle_counts_(period > 0 ? angle_bins : 0) {}
 
 void ValueScore::add(const ValueStep& step) {
   if (std::isnan(step.truth)) {
     return;
   }
-  const double error = is_angle() ? angle_between(step.truth, step.estimate) : step.truth - step.estimate;
+  const double error =
+      is_angle() ? angle_between(step.truth, step.estimate, period_) : step.truth - step.estimate;
   ++steps_;
   squared_errors_ += error * error;
   absolute_errors_ += std::abs(error);
   if (is_angle()) {
     const double turned = step.estimate + error;
     covered_ += step.low <= turned && turned <= step.high ? 1 : 0;
-    ++angle_counts_[(std::lround(angle_between(step.truth, 0) / bin_width) + angle_bins) % angle_bins];
+    ++angle_counts_[(std::lround(angle_between(step.truth, 0, period_) / period_ * angle_bins) + angle_bins) %
+                    angle_bins];
     return;
   }
   covered_ += step.low <= step.truth && step.truth <= step.high ? 1 : 0;
@@ -56,23 +58,24 @@ double ValueScore::baseline() const {
 }
 
 double ValueScore::angle_baseline() const {
-  const auto angle = [](std::size_t bin) { return bin_width * static_cast<double>(bin); };
+  constexpr double full_turn = 2 * std::numbers::pi;
+  const auto angle = [](std::size_t bin) { return full_turn * ratio(bin, angle_bins); };
   std::complex<double> resultant;
   for (std::size_t bin = 0; bin < angle_bins; ++bin) {
     resultant += std::polar(angle_counts_[bin], angle(bin));
   }
   double squares = 0;
   for (std::size_t bin = 0; bin < angle_bins; ++bin) {
-    squares += angle_counts_[bin] * std::pow(angle_between(angle(bin), std::arg(resultant)), 2);
+    squares += angle_counts_[bin] * std::pow(angle_between(angle(bin), std::arg(resultant), full_turn), 2);
   }
-  return std::sqrt(ratio(squares, steps_));
+  return std::sqrt(ratio(squares, steps_)) * period_ / full_turn;
 }
 
 TagScore::TagScore(std::string name, const std::vector<std::string>& tags)
     : name_(std::move(name)), tags_(tags), confusion_(tags.size(), std::vector<std::size_t>(tags.size())) {}
 
 std::size_t TagScore::add_unknown(std::string_view tag) {
-  const auto number = static_cast<std::size_t>(tags_.add(tag));
+  const auto number = static_cast<std::size_t>(tags_.add(without_zero_fraction(tag)));
   if (number == confusion_.size()) {
     require(number - confusion_[0].size() < max_tags, "the label column holds more than ", max_tags,
             " tags that the model does not know");

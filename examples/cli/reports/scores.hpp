@@ -19,12 +19,13 @@ struct ValueStep {
 /// The errors of one continuous label, over the steps that have a truth, in constant memory.
 class ValueScore {
  public:
-  ValueScore(std::string name, bool is_angle);
+  /// `period` is a full turn for an angle, and otherwise 0.
+  ValueScore(std::string name, double period);
 
   void add(const ValueStep& step);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool is_angle() const { return !angle_counts_.empty(); }
+  [[nodiscard]] bool is_angle() const { return period_ > 0; }
   [[nodiscard]] std::size_t steps() const { return steps_; }
   [[nodiscard]] double rms_error() const;
   [[nodiscard]] double mean_absolute_error() const;
@@ -37,6 +38,7 @@ class ValueScore {
   [[nodiscard]] double angle_baseline() const;
 
   std::string name_;
+  double period_;
   std::size_t steps_ = 0;
   std::size_t covered_ = 0;
   double squared_errors_ = 0;
@@ -78,7 +80,7 @@ class TagScore {
   std::size_t steps_ = 0;
 };
 
-/// The difference of two angles, in [-π, π].
-double angle_between(double angle, double origin);
+/// The difference of two angles, at most half a period either way.
+double angle_between(double angle, double origin, double period);
 
 }  // namespace predstate::cli

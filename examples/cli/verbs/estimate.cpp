@@ -1,8 +1,11 @@
 #include <deque>
+#include <iostream>
 
+#include "cli/logs/signals.hpp"
 #include "cli/logs/text.hpp"
 #include "cli/logs/writer.hpp"
 #include "cli/verbs/estimation.hpp"
+#include "cli/verbs/overwrite.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -10,15 +13,37 @@ namespace {
 /// The first log's key columns, then the labels, their forecasts, and the uncertainty of both.
 class EstimateWriter final : public EstimateListener {
  public:
-  EstimateWriter(const LoadedModel& loaded, const std::string& path) : loaded_(loaded), writer_(path) {}
+  /// A live filter's rows cannot be read again, so its answers are kept however it ends.
+  EstimateWriter(const LoadedModel& loaded, const std::string& path, bool live)
+      : loaded_(loaded),
+        path_(path),
+        writer_(path),
+        keeps_answers_(live && writer_.file().is_draft()),
+        replaces_data_(holds_data(path)) {
+    if (keeps_answers_) {
+      end_input_on_signal();
+    }
+  }
 
   void on_log(const LogReader& log) override {
+    const Header& header = log.table().header();
+    const auto sequence = log.sequence_column();
     if (!key_names_) {
-      key_names_ = log.key_columns(loaded_.layout);
+      key_names_ = log.clock_names(loaded_.layout);
+      has_sequence_key_ = sequence.has_value();
+      if (sequence) {
+        const LogLayout& layout = loaded_.layout;
+        key_names_->insert(key_names_->begin(),
+                           header.has(layout.sequence) ? layout.sequence : layout.spare_sequence);
+      }
     }
     key_columns_.clear();
     for (const std::string& name : *key_names_) {
-      key_columns_.push_back(log.table().header().find(name));
+      const std::vector<std::size_t> columns = header.find_all(name);
+      key_columns_.push_back(columns.empty() ? std::nullopt : std::optional(columns[0]));
+    }
+    if (has_sequence_key_) {
+      key_columns_[0] = sequence;
     }
   }
 
@@ -50,10 +75,27 @@ class EstimateWriter final : public EstimateListener {
     writer_.end_row();
   }
 
-  void on_wait() override { writer_.flush(); }
+  void on_wait() override {
+    writer_.file().flush();
+    if (has_unpublished_answers() && !replaces_data_) {
+      writer_.file().publish_as(path_);
+    }
+  }
+
   void commit() { writer_.commit(); }
 
+  /// After bad input, a pipe still gets the answers so far. A live filter puts them beside an older file.
+  void salvage() {
+    on_wait();
+    if (has_unpublished_answers()) {
+      const std::string beside = free_name_beside(path_, "partial");
+      writer_.file().publish_as(beside);
+      std::cerr << "Wrote the answers so far to " << beside << ", and kept " << path_ << '\n';
+    }
+  }
+
  private:
+  bool has_unpublished_answers() { return keeps_answers_ && has_header_ && writer_.file().is_draft(); }
   [[nodiscard]] const Names& tags() const { return loaded_.model.tag_names(); }
 
   [[nodiscard]] std::string row_name(std::size_t row) const {
@@ -81,7 +123,11 @@ class EstimateWriter final : public EstimateListener {
   }
 
   const LoadedModel& loaded_;
+  std::string path_;
   CsvWriter writer_;
+  bool keeps_answers_;
+  bool replaces_data_;
+  bool has_sequence_key_ = false;
   std::optional<Names> key_names_;
   std::vector<std::optional<std::size_t>> key_columns_;
   std::deque<std::string> waiting_keys_;
@@ -93,14 +139,16 @@ class EstimateWriter final : public EstimateListener {
 void run_estimate(const EstimateRequest& request) {
   check_output(request.output, request.logs, request.model);
   const LoadedModel loaded(request.model, request.sequence, request.missing);
-  EstimateWriter writer(loaded, request.output);
+  refuse_to_replace_model_or_log(request.output, loaded.layout);
+  EstimateWriter writer(loaded, request.output, is_live(request));
   try {
     estimate_logs(loaded, request, request.start, writer);
   } catch (const Error&) {
-    writer.on_wait();  // A pipe still gets the answers to the rows before the bad one.
+    writer.salvage();
     throw;
   }
   writer.commit();
+  obey_signal();
 }
 
 }  // namespace predstate::cli

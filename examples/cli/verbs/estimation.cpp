@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
+#include <iostream>
+
 #include "cli/logs/log_files.hpp"
-#include "cli/logs/parsed_logs.hpp"
 #include "cli/logs/text.hpp"
 #include "cli/reports/progress_bar.hpp"
 
@@ -127,6 +128,10 @@ Vector read_start(LogReader& log, const LoadedModel& loaded) {
 
 }  // namespace
 
+bool is_live(const EstimateRequest& request) {
+  return request.causal && std::ranges::any_of(request.logs, is_pipe);
+}
+
 void estimate_logs(const LoadedModel& loaded, const EstimateRequest& request, bool with_labels,
                    EstimateListener& listener) {
   const AnyModel& model = loaded.model;
@@ -142,11 +147,19 @@ void estimate_logs(const LoadedModel& loaded, const EstimateRequest& request, bo
   });
   StreamEngine stream(model, request, listener);
   BatchEngine batches(model, request, listener);
-  const bool streams = request.causal && (request.lag > 0 || files.has_pipe());
+  const bool streams = is_live(request) || (request.causal && request.lag > 0);
   Engine& engine = streams ? static_cast<Engine&>(stream) : batches;
 
+  std::vector<UnseenCategories> unseen(loaded.categories.size());
   const LogReader::Categorise categorise = [&](std::size_t row, std::string_view text) {
-    return loaded.categories[row].find(text).value_or(missing);
+    const auto number = loaded.categories[row].find_alike(text);
+    if (!number) {
+      unseen[row].add(text);
+      if (unseen[row].steps == 1 && is_live(request)) {  // The count at the end may never come.
+        std::cerr << unseen[row].describe(loaded.layout.inputs[row]);
+      }
+    }
+    return number.value_or(missing);
   };
   Vector observation(model.observation_rows());
   while (files.has_next()) {
@@ -162,6 +175,11 @@ void estimate_logs(const LoadedModel& loaded, const EstimateRequest& request, bo
     }
   }
   engine.finish();
+  for (std::size_t row = 0; row < unseen.size(); ++row) {
+    if (unseen[row].steps > (is_live(request) ? 1U : 0U)) {
+      std::cerr << unseen[row].describe(loaded.layout.inputs[row]);
+    }
+  }
 }
 
 }  // namespace predstate::cli

@@ -29,6 +29,9 @@ class EstimateListener {
   virtual void on_wait() {}
 };
 
+/// Whether the request filters rows as they arrive.
+bool is_live(const EstimateRequest& request);
+
 /// Runs the model over the request's logs. It holds a batch of short sequences, or one long one; with a
 /// lag, or filtering a pipe, only the rows that wait for their estimate.
 void estimate_logs(const LoadedModel& loaded, const EstimateRequest& request, bool with_labels,

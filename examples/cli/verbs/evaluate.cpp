@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <deque>
+#include <iostream>
 
 #include "cli/logs/output.hpp"
-#include "cli/logs/parsed_logs.hpp"
 #include "cli/logs/text.hpp"
 #include "cli/reports/plot.hpp"
 #include "cli/reports/report.hpp"
 #include "cli/verbs/estimation.hpp"
+#include "cli/verbs/overwrite.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -21,10 +22,10 @@ class Evaluation final : public EstimateListener {
   explicit Evaluation(const LoadedModel& loaded) : loaded_(loaded) {
     const Names& labels = loaded.layout.labels;
     for (Index label = 0; label < std::ssize(labels); ++label) {
-      const bool is_angle = std::ranges::count(loaded.model.schema().angles, label) > 0;
-      values_.emplace_back(labels[label], is_angle);
+      const double period = loaded.model.label_period(label);
+      values_.emplace_back(labels[label], period);
       if (panels_.size() < most_panels) {
-        panels_.push_back({.name = labels[label], .is_angle = is_angle});
+        panels_.push_back({.name = labels[label], .period = period});
       }
     }
     if (loaded.has_tags()) {
@@ -32,15 +33,13 @@ class Evaluation final : public EstimateListener {
     }
   }
 
+  void on_log(const LogReader& log) override { logs_.emplace_back(log.table().source().name, false); }
+
   void on_row(LogReader& log) override {
     starts_.push_back(log.starts_sequence());
-    if (tags_) {
-      const auto known = loaded_.find_tag(log.tag());
-      truths_.push_back(known ? *known : static_cast<double>(tags_->add_unknown(log.tag())));
-      return;
-    }
     for (std::size_t label = 0; label < values_.size(); ++label) {
-      truths_.push_back(log.label_value(label));
+      truths_.push_back(tags_ ? true_tag(log.tag(), *tags_) : log.label_value(label));
+      logs_.back().second = logs_.back().second || !std::isnan(truths_.back());
     }
   }
 
@@ -64,9 +63,17 @@ class Evaluation final : public EstimateListener {
     }
   }
 
+  /// Names the logs that have no label, and throws if that is all of them.
+  void check_labels() const {
+    const bool is_any_labelled = std::ranges::any_of(logs_, &std::pair<std::string, bool>::second);
+    for (const auto& [name, is_labelled] : logs_) {
+      require(is_any_labelled,
+              describe_unlabelled(logs_.size() == 1 ? name : name + " and the other logs", loaded_.layout));
+      std::cerr << (is_labelled ? "" : describe_unlabelled(name, loaded_.layout) + '\n');
+    }
+  }
+
   [[nodiscard]] std::string report(bool json) const {
-    require(tags_ ? tags_->steps() > 0 : std::ranges::any_of(values_, &ValueScore::steps),
-            "no row of the logs has a label in ", cite_all(loaded_.layout.labels));
     const auto write = [&](const auto& scores) { return json ? json_report(scores) : text_report(scores); };
     return tags_ ? write(*tags_) : write(values_);
   }
@@ -77,9 +84,16 @@ class Evaluation final : public EstimateListener {
   }
 
  private:
+  double true_tag(std::string_view text, TagScore& score) const {
+    const auto known = loaded_.find_tag(text);
+    return known ? *known : static_cast<double>(score.add_unknown(text));
+  }
+
   const LoadedModel& loaded_;
   std::vector<ValueScore> values_;
   std::optional<TagScore> tags_;
+  /// Each log's name, and whether it has a label.
+  std::vector<std::pair<std::string, bool>> logs_;
   std::deque<bool> starts_;
   std::deque<double> truths_;
   std::vector<Panel> panels_;
@@ -97,9 +111,11 @@ void run_evaluate(EstimateRequest request) {
     require(request.plot != request.output, "--plot and -o name the same file");
   }
   const LoadedModel loaded(request.model, request.sequence, request.missing);
+  refuse_to_replace_model_or_log(request.output, loaded.layout);
   request.uncertainty = !loaded.has_tags();
   Evaluation evaluation(loaded);
   estimate_logs(loaded, request, true, evaluation);
+  evaluation.check_labels();
 
   OutputFile output(request.output);
   output.write(evaluation.report(request.json));

@@ -10,27 +10,32 @@
 #include "cli/verbs/describe.hpp"
 #include "cli/verbs/loaded_model.hpp"
 #include "cli/verbs/log_source.hpp"
+#include "cli/verbs/overwrite.hpp"
 #include "predstate/automatic/fit.hpp"
 
 namespace predstate::cli {
 namespace {
 
+constexpr std::size_t most_names_shown = 12;
+
 std::atomic<bool> interrupted = false;
 
-/// The first Ctrl-C asks the trainers to stop; a second ends the program. `mpirun` passes SIGUSR1 on as it
-/// is, and Ctrl-C as SIGTERM.
-void catch_interrupt(const Job& job) {
-  const auto stop = [](int signal) {
-    interrupted = true;
-    if (signal != SIGUSR1) {
-      std::signal(signal, SIG_DFL);
-    }
-  };
-  std::signal(SIGINT, stop);
-  std::signal(SIGUSR1, stop);
-  if (job.cluster != nullptr) {
-    std::signal(SIGTERM, stop);
+void stop_training(int signal) {
+  interrupted = true;
+  if (signal != SIGUSR1) {
+    std::signal(signal, SIG_DFL);
   }
+}
+
+/// The first Ctrl-C asks the trainers to stop; a second ends the program. `mpirun` passes Ctrl-C on as
+/// SIGTERM.
+void catch_interrupt(const Job& job) {
+  std::signal(SIGINT, stop_training);
+  if (job.cluster != nullptr) {
+    std::signal(SIGTERM, stop_training);
+  }
+  // Training is announced only when all ranks can be stopped.
+  std::ignore = job.executor().any(false);
 }
 
 std::map<std::string, double> parse_class_weights(const Names& settings, const Names& tags) {
@@ -42,9 +47,11 @@ std::map<std::string, double> parse_class_weights(const Names& settings, const N
     require(weight && std::isfinite(*weight) && *weight > 0, "--class-weight ", cite(setting),
             " is not TAG=WEIGHT with a positive weight");
     const std::string tag = setting.substr(0, equals);
-    require(std::ranges::count(tags, tag) > 0, "--class-weight: no tag ", cite(tag), " among ",
-            cite_all(tags));
-    weights[tag] = *weight;
+    const auto number = Spellings(tags).find_alike(tag);
+    if (!number) {
+      fail("--class-weight: no tag ", cite(tag), " among ", cite_all(tags));
+    }
+    weights[tags[static_cast<std::size_t>(*number)]] = *weight;
   }
   return weights;
 }
@@ -79,7 +86,7 @@ AnyModel train_on(const TrainingLogs& logs, const FitRequest& request, const Loa
                                },
                            .cluster = job.cluster};
   const AnyModel* model = earlier != nullptr ? &earlier->model : nullptr;
-  const Schema schema = model != nullptr ? model->schema() : schema_of(vocabulary.layout, request.angles);
+  const Schema schema = model != nullptr ? model->schema() : schema_of(vocabulary.layout);
   const auto train = [&](const auto& source) -> AnyModel {
     return model != nullptr ? refit(*model, source, options) : fit(source, options);
   };
@@ -97,9 +104,13 @@ AnyModel learn(const FitRequest& request, const Job& job) {
                                             request.columns.missing);
   }
   const TrainingLogs logs = read_logs(request, earlier.get(), job);
+  if (job.leads()) {
+    refuse_to_replace_other_than_model(request.output);
+  }
   catch_interrupt(job);
   if (job.leads()) {
-    std::cerr << describe_columns(logs.vocabulary.layout, logs.vocabulary.tags, 12)
+    std::cerr << describe_columns(logs.vocabulary.layout, logs.vocabulary.tags, most_names_shown)
+              << describe_unused_columns(logs.vocabulary, most_names_shown) << logs.unseen_categories
               << (job.cluster != nullptr ? concatenate("Training on ", job.cluster->size(), " ranks.\n")
                                          : "");
   }
@@ -107,13 +118,17 @@ AnyModel learn(const FitRequest& request, const Job& job) {
   return earlier && !request.columns.missing.empty() ? with_sentinels(model, earlier->layout.missing) : model;
 }
 
-void write_model(const AnyModel& model, const std::string& path) {
+/// An interrupted fit may be worse than the model that is there, so it goes beside it.
+void write_model(const AnyModel& model, const std::string& asked_path) {
+  const bool stopped_early = model.summary().stopped_early;
+  const bool goes_beside = stopped_early && holds_data(asked_path);
+  const std::string path = goes_beside ? free_name_beside(asked_path, "interrupted") : asked_path;
   OutputFile output(path);
   output.write(to_bytes(model));
   output.commit();
-  std::cerr << describe_training(model)
-            << (model.summary().stopped_early ? "Interrupted: wrote the best model so far to " : "Wrote ")
-            << path << '\n';
+  std::cerr << describe_training(model, most_names_shown)
+            << (stopped_early ? "Interrupted: wrote the best model so far to " : "Wrote ") << path
+            << (goes_beside ? ", and kept " + asked_path : "") << '\n';
 }
 
 }  // namespace
@@ -122,6 +137,8 @@ Names method_choices() { return names_in(method_names); }
 Names effort_choices() { return names_in(effort_names); }
 
 void run_fit(const FitRequest& request) {
+  // Unlike Ctrl-C, this signal never means that the program should end at once.
+  std::signal(SIGUSR1, stop_training);
   const Job job = Job::join();
   AnyModel model;
   job.together([&] { model = learn(request, job); });

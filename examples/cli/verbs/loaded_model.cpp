@@ -16,9 +16,32 @@ std::optional<Index> position_of(const std::string& name, const Names& names) {
   return found != names.end() ? std::optional(found - names.begin()) : std::nullopt;
 }
 
+/// Sorts the columns that an option names into label rows and observation rows.
+void list_angles(const Names& angles, const char* option, const LogLayout& layout,
+                 std::vector<Index>& label_rows, std::vector<Index>& input_rows) {
+  Names columns = layout.labels;
+  columns.insert(columns.end(), layout.inputs.begin(), layout.inputs.end());
+  const Index labels = std::ssize(layout.labels);
+  for (const std::string& angle : angles) {
+    const auto column = position_of(angle, columns);
+    if (!column) {
+      fail(option, " ", cite(angle), " is not among the labels and inputs: ", cite_all(columns));
+    }
+    const bool is_label = *column < labels;
+    const Index row = is_label ? *column : *column - labels;
+    require(
+        is_label || (layout.inputs[row] != layout.clock && !layout.categories.contains(layout.inputs[row])),
+        option, " ", cite(angle), " is also named by --time or --categorical");
+    std::vector<Index>& rows = is_label ? label_rows : input_rows;
+    if (std::ranges::count(rows, row) == 0) {
+      rows.push_back(row);
+    }
+  }
+}
+
 }  // namespace
 
-Schema schema_of(const LogLayout& layout, const Names& angles) {
+Schema schema_of(const LogLayout& layout) {
   Schema schema{.input_names = layout.inputs, .label_names = layout.labels, .note = write_note(layout)};
   for (Index row = 0; row < std::ssize(layout.inputs); ++row) {
     if (layout.inputs[row] == layout.clock) {
@@ -27,24 +50,12 @@ Schema schema_of(const LogLayout& layout, const Names& angles) {
     if (layout.categories.contains(layout.inputs[row])) {
       schema.categorical.push_back(row);
     }
-  }
-  Names columns = layout.labels;
-  columns.insert(columns.end(), layout.inputs.begin(), layout.inputs.end());
-  const Index labels = std::ssize(layout.labels);
-  for (const std::string& angle : angles) {
-    const auto column = position_of(angle, columns);
-    if (!column) {
-      fail("--angle ", cite(angle), " is not among the labels and inputs: ", cite_all(columns));
-    }
-    const bool is_label = *column < labels;
-    const Index row = is_label ? *column : *column - labels;
-    require(is_label || (row != schema.clock && !layout.categories.contains(layout.inputs[row])), "--angle ",
-            cite(angle), " is also named by --time or --categorical");
-    std::vector<Index>& rows = is_label ? schema.angles : schema.input_angles;
-    if (std::ranges::count(rows, row) == 0) {
-      rows.push_back(row);
+    if (std::ranges::count(layout.sensors, layout.inputs[row]) > 0) {
+      schema.sensors.push_back(row);
     }
   }
+  list_angles(layout.angles, "--angle", layout, schema.angles, schema.input_angles);
+  list_angles(layout.degrees, "--degrees", layout, schema.degrees, schema.input_degrees);
   return schema;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/logs/parsed_logs.hpp"
+#include "cli/logs/vocabulary.hpp"
 #include "predstate/automatic/model.hpp"
 
 namespace predstate::cli {
@@ -24,8 +24,8 @@ struct LoadedModel {
   std::vector<Spellings> categories;
 };
 
-/// The schema that lets a model remember `layout`. `angles` name labels and inputs.
-Schema schema_of(const LogLayout& layout, const Names& angles);
+/// The schema that lets a model remember `layout`.
+Schema schema_of(const LogLayout& layout);
 
 /// The same model, remembering these spellings of "missing".
 AnyModel with_sentinels(const AnyModel& model, const Names& sentinels);

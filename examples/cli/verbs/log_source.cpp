@@ -8,16 +8,17 @@ namespace predstate::cli {
 
 StepDecoder::StepDecoder(const ParsedLogs& logs, const Vocabulary& vocabulary)
     : logs_(logs),
-      inputs_(std::ssize(vocabulary.layout.inputs)),
+      input_rows_(vocabulary.parsed_rows.begin(), vocabulary.parsed_rows.end()),
       labels_(std::ssize(vocabulary.layout.labels)),
-      first_label_row_(vocabulary.tags.empty() ? inputs_ : inputs_ + 1) {
+      first_label_row_(std::ssize(logs.findings().inputs) + (vocabulary.tags.empty() ? 0 : 1)) {
   const LogLayout& layout = vocabulary.layout;
-  for (Index row = 0; row < inputs_; ++row) {
-    if (const auto entry = layout.categories.find(layout.inputs[row]); entry != layout.categories.end()) {
+  for (std::size_t input = 0; input < input_rows_.size(); ++input) {
+    if (const auto entry = layout.categories.find(layout.inputs[input]); entry != layout.categories.end()) {
+      const Index row = input_rows_[input];
       const Spellings known(entry->second);
       renumberings_.push_back({row, {}});
       for (const std::string& text : logs.findings().categories[row].texts()) {
-        renumberings_.back().numbers.push_back(known.find(text).value_or(missing));
+        renumberings_.back().numbers.push_back(known.find_alike(text).value_or(missing));
       }
     }
   }
@@ -41,7 +42,7 @@ Steps StepDecoder::read(std::size_t first_step, Index count) const {
       value = std::isnan(value) ? missing : numbers[static_cast<std::size_t>(value)];
     }
   }
-  return {stored.topRows(inputs_), stored.middleRows(first_label_row_, labels_)};
+  return {stored(input_rows_, Eigen::indexing::all), stored.middleRows(first_label_row_, labels_)};
 }
 
 }  // namespace predstate::cli

@@ -22,7 +22,7 @@ class StepDecoder {
   };
 
   const ParsedLogs& logs_;
-  Index inputs_;
+  std::vector<Index> input_rows_;
   Index labels_;
   Index first_label_row_;
   std::vector<Renumbering> renumberings_;

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/logs/writer.hpp"
+#include "cli/verbs/overwrite.hpp"
 #include "robots/systems.hpp"
 
 namespace predstate::cli {
@@ -9,6 +10,7 @@ Names system_choices() { return robots::system_names(); }
 void run_simulate(const SimulateRequest& request) {
   const robots::System system = robots::find_system(request.system);
   check_output(request.output);
+  refuse_to_replace_model(request.output);
   CsvWriter writer(request.output);
   for (const Names& names : {Names{"sequence"}, system.observation_names(), system.label_names()}) {
     for (const std::string& name : names) {

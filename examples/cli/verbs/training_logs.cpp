@@ -4,7 +4,9 @@
 
 #include "cli/logs/log_files.hpp"
 #include "cli/reports/progress_bar.hpp"
+#include "cli/verbs/log_source.hpp"
 #include "predstate/detail/archive.hpp"
+#include "predstate/train/counters.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -12,22 +14,29 @@ namespace {
 /// What a rank tells the others about its files.
 struct ShareReport {
   std::vector<Names> categories;
+  std::vector<InputTally> inputs;
   Names labels;
   std::string first_word;
   std::string first_measurement;
   std::vector<std::size_t> labelled_steps;
+  Names files;
   std::vector<Index> lengths;
 
   static void fields(auto& self, auto& archive) {
-    archive(self.categories, self.labels, self.first_word, self.first_measurement, self.labelled_steps,
-            self.lengths);
+    archive(self.categories, self.inputs, self.labels, self.first_word, self.first_measurement,
+            self.labelled_steps, self.files, self.lengths);
   }
 };
 
 ShareReport report_on(const ParsedLogs& logs) {
   const Findings& found = logs.findings();
-  ShareReport report{
-      {}, found.labels.texts(), found.first_word, found.first_measurement, found.labelled_steps};
+  ShareReport report{{},
+                     found.inputs,
+                     found.labels.texts(),
+                     found.first_word,
+                     found.first_measurement,
+                     found.labelled_steps,
+                     found.files};
   for (const Spellings& spellings : found.categories) {
     report.categories.push_back(spellings.texts());
   }
@@ -39,7 +48,12 @@ ShareReport report_on(const ParsedLogs& logs) {
 
 Findings findings_in(const ShareReport& report) {
   return {std::vector<Spellings>(report.categories.begin(), report.categories.end()),
-          Spellings(report.labels), report.first_word, report.first_measurement, report.labelled_steps};
+          report.inputs,
+          Spellings(report.labels),
+          report.first_word,
+          report.first_measurement,
+          report.labelled_steps,
+          report.files};
 }
 
 /// The value that rank `from` has, on every rank.
@@ -71,8 +85,7 @@ Names share_of(const Names& paths, const Executor& executor) {
   std::vector<double> ends{0};
   for (const std::string& path : executor.rank() == 0 ? paths : Names{}) {
     require(path == "-" || std::filesystem::exists(path), "cannot open ", path, ": there is no such file");
-    require(path != "-" && std::filesystem::is_regular_file(path), "several ranks cannot share ", path,
-            ": it is not a regular file");
+    require(!is_pipe(path), "several ranks cannot share ", path, ": it is not a regular file");
     ends.push_back(ends.back() + 1 + static_cast<double>(std::filesystem::file_size(path)));
   }
   ends = value_of_rank(0, ends, executor);
@@ -90,8 +103,9 @@ LabelHint label_hint(const FitRequest& request, const LogLayout& layout, const L
   if (earlier != nullptr) {
     return earlier->has_tags() ? LabelHint::tags : LabelHint::values;
   }
-  const bool has_angles = !schema_of(layout, request.angles).angles.empty();
-  require(!request.tags || !has_angles, "a label cannot be both --tags and an --angle");
+  const Schema schema = schema_of(layout);
+  const bool has_angles = !schema.angles.empty() || !schema.degrees.empty();
+  require(!request.tags || !has_angles, "a label cannot be both --tags and an angle");
   if (request.tags) {
     return LabelHint::tags;
   }
@@ -117,15 +131,11 @@ TrainingLogs read_logs(const FitRequest& request, const LoadedModel* earlier, co
 
   const LabelHint hint = label_hint(request, layout, earlier);
   TrainingLogs logs{ParsedLogs(layout, hint)};
-  const auto parse = [&](Table table) {
-    LogReader log(std::move(table), layout, true);
-    logs.parsed.add(log);
-  };
   if (holds_first) {
-    parse(std::move(first));
+    logs.parsed.add(std::move(first));
   }
   while (files.has_next()) {
-    parse(files.open_next(wanted_columns(layout, true)));
+    logs.parsed.add(files.open_next(wanted));
   }
 
   const ShareReport own = report_on(logs.parsed);
@@ -137,8 +147,16 @@ TrainingLogs read_logs(const FitRequest& request, const LoadedModel* earlier, co
     logs.lengths.insert(logs.lengths.end(), report.lengths.begin(), report.lengths.end());
   }
   logs.vocabulary = settle(layout, hint, findings);
-  if (earlier != nullptr) {
-    logs.vocabulary = {layout, earlier->model.tag_names()};
+  if (earlier == nullptr) {
+    const auto counters =
+        detail::find_counters(LogSource<Values>(logs, schema_of(logs.vocabulary.layout)), executor);
+    leave_out_counters(logs.vocabulary, counters, findings);
+    return logs;
+  }
+  logs.vocabulary.layout = layout;
+  logs.vocabulary.tags = earlier->model.tag_names();
+  for (std::size_t row = 0; row < layout.inputs.size(); ++row) {
+    logs.unseen_categories += findings.inputs[row].unseen.describe(layout.inputs[row]);
   }
   return logs;
 }

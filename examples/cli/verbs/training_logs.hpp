@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/logs/parsed_logs.hpp"
 #include "cli/verbs/job.hpp"
 #include "cli/verbs/loaded_model.hpp"
 
@@ -14,6 +15,8 @@ struct TrainingLogs {
   std::vector<Index> lengths{};
   /// The number of this rank's first sequence; the others follow it.
   Index first_held = 0;
+  /// Lines on the categories that the earlier model never saw.
+  std::string unseen_categories{};
 };
 
 /// Each rank parses a run of consecutive files, of about equally many bytes. `earlier` may be null.
