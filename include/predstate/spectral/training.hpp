@@ -11,7 +11,7 @@
 namespace predstate::detail {
 
 /// Chooses among fitted feature maps on bounded samples, and trains a tagger with the best.
-template <Transform Features, class Scalar>
+template <Transform Features, class Scalar, PREDSTATE_DEFERRED>
 class SpectralTraining {
  public:
   using Tagger = SpectralTagger<Features, Scalar>;
@@ -130,7 +130,7 @@ class SpectralTraining {
   /// For each map, its best penalty for single steps.
   std::vector<Choice> single_steps_;
   /// Only in the converging form.
-  std::optional<TagCells<>> cells_;
+  std::optional<TagCells<Matrix>> cells_;
 };
 
 }  // namespace predstate::detail
