@@ -9,7 +9,7 @@ shift 3
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 
 mkdir -p "$work"
-work=$(mktemp -d "$work/run.XXXXXX")
+work=$(mktemp -d "$(cd "$work" && pwd)/run.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 cp -R "$checkout/tests/package/consumer" "$work/consumer"
 
