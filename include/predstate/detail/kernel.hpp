@@ -11,7 +11,7 @@
 
 // The arithmetic of a causal step is written once, as kernels: functions in the common subset of C99 and C++
 // that keep their own source text. A part runs them with `call`. If its `Scratch` has a recorder, the calls
-// are noted too, and the list of one step's calls can be printed as C.
+// are noted too, and the list of one step's calls can be printed as C: see record/.
 //
 //     namespace kernels {
 //     PREDSTATE_KERNEL(standardise, (const wide* raw, wide offset, real gain, integer count, real* scaled))
@@ -134,8 +134,7 @@ struct KernelArgument {
 /// Is told of each call before it runs.
 class Recorder {
  public:
-  virtual void note(const KernelSource& kernel, std::span<const KernelArgument> arguments,
-                    const Scratch& scratch) = 0;
+  virtual void note(const KernelSource& kernel, std::span<const KernelArgument> arguments) = 0;
 
  protected:
   ~Recorder() = default;
@@ -193,7 +192,7 @@ KernelArgument described(kernels::Arithmetic auto scalar) { return {.scalar = st
 template <class... Plain>
 [[gnu::cold, gnu::noinline]] void tell_recorder(const KernelSource& kernel, const Scratch& scratch,
                                                 Plain... arguments) {
-  scratch.recorder()->note(kernel, std::array{described(arguments)...}, scratch);
+  scratch.recorder()->note(kernel, std::array{described(arguments)...});
 }
 
 /// Records a call without running it, before tuned code that computes the same.
