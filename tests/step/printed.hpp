@@ -84,6 +84,10 @@ inline void check_printed(const std::string& title, const std::vector<PrintedCas
   }
 }
 
+inline ps::detail::Port port(const std::string& name, const Matrix& values) {
+  return {name, {values.data(), static_cast<std::size_t>(values.size())}};
+}
+
 /// Records `step(t, input, output, scratch)` on the first columns of `inputs`.
 template <class Step>
 ps::detail::Program recorded(const Matrix& inputs, Index output_rows, const Step& step) {
@@ -91,8 +95,7 @@ ps::detail::Program recorded(const Matrix& inputs, Index output_rows, const Step
   Matrix output(output_rows, 1);
   ps::Scratch scratch;
   Index t = 0;
-  const auto all_of = [](const Matrix& port) { return std::span<const double>(port.data(), port.size()); };
-  return ps::detail::record_step(scratch, {{"input", all_of(input)}, {"output", all_of(output)}}, [&] {
+  return ps::detail::record_step(scratch, {port("input", input), port("output", output)}, [&] {
     input.col(0) = inputs.col(t % inputs.cols());
     step(t++, input, output, scratch);
   });

@@ -44,7 +44,7 @@ class KernelPrinter {
     const bool has_number = has_word(kernel.parameters, "number") || has_word(kernel.parameters, "block");
     const bool has_other = has_word(kernel.parameters, "other");
     std::string name =
-        prefix_ + '_' + kernel.name + (has_number ? '_' + number : "") + (has_other ? '_' + other : "");
+        prefix_ + '_' + kernel.name + (has_other ? '_' + other : "") + (has_number ? '_' + number : "");
     if (!printed_.insert(name).second) {
       return name;
     }

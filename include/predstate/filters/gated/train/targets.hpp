@@ -39,7 +39,7 @@ class GatedTeacher {
 
   [[nodiscard]] HeadTargets targets(const Batch& batch) const {
     const Matrix labels = training_labels(batch);
-    const Matrix coming = window(batch, labels, Direction::forward, leads_);
+    const Matrix coming = label_window(batch, labels, Direction::forward, leads_).targets;
     return {{to_learn(batch, labels, Pass::smoothed), to_learn(batch, coming, Pass::causal),
              predicted(batch, labels, Direction::forward), predicted(batch, labels, Direction::backward)},
             weights()};
@@ -63,11 +63,6 @@ class GatedTeacher {
   }
 
  private:
-  static Matrix window(const Batch& batch, const Matrix& values, Direction direction,
-                       const std::vector<Index>& leads) {
-    return label_window(batch, values, direction, leads).targets;
-  }
-
   [[nodiscard]] Matrix training_labels(const Batch& batch) const {
     Matrix labels = batch.targets;
     for (Index column = 0; column < labels.cols(); ++column) {
@@ -85,14 +80,14 @@ class GatedTeacher {
   [[nodiscard]] Matrix predicted(const Batch& batch, const Matrix& labels, Direction direction) const {
     // In deviations. One wild reading must not dominate a squared error.
     constexpr double largest_observation = 4;
-    Matrix later_labels = window(batch, labels, direction, options_.predicted_leads);
+    Matrix later_labels = label_window(batch, labels, direction, options_.predicted_leads).targets;
     if (options_.observation_weight <= 0) {
       return later_labels;
     }
     const Matrix observations = options_.observation_weight *
                                 batch.inputs.cwiseMin(largest_observation).cwiseMax(-largest_observation);
-    return stacked(later_labels, window(batch, observations, direction,
-                                        {predicted_observations.begin(), predicted_observations.end()}));
+    const std::vector<Index> leads(predicted_observations.begin(), predicted_observations.end());
+    return stacked(later_labels, label_window(batch, observations, direction, leads).targets);
   }
 
   /// A head whose task is harder than smoothing must not take over the gradient.
