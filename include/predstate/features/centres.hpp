@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <type_traits>
 #include <utility>
 
 #include "predstate/features/distances.hpp"
@@ -40,29 +41,27 @@ inline Index nearest(const float* distances, Index count) { return kernels::find
 template <class D = Euclidean>
 class Centres {
   static_assert(Distance<D>);
+  /// Named through `D`, so that Eigen's expressions are compiled only for a program that uses centres.
+  using Scalar = std::conditional_t<true, float, D>;
+  using Column = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
 
  public:
   Centres() = default;
   /// One column a centre.
-  explicit Centres(const Matrix& points, D distance = {})
-      : distance_(std::move(distance)), origin_(points.rowwise().mean()) {
-    const Matrix centred = points.colwise() - origin_;
-    points_ = centred.cast<float>();
-    lay_out(centred.colwise().squaredNorm().transpose().cast<float>());
-  }
+  explicit Centres(const Matrix& points, D distance = {}) : distance_(std::move(distance)) { take(points); }
 
   [[nodiscard]] Index input_size() const { return origin_.size(); }
   [[nodiscard]] Index count() const { return points_.cols(); }
   [[nodiscard]] Index padded_count() const { return round_up(count(), row_padding<float>); }
-  [[nodiscard]] Matrix points() const { return points_.cast<double>().colwise() + origin_; }
+  [[nodiscard]] Matrix points() const { return points_.template cast<double>().colwise() + origin_; }
 
   /// Calls `visit(column, distances)` for each input. The distances are padded to `padded_count` and may
   /// be overwritten.
   template <class Visit>
   void measure(Input inputs, Scratch& scratch, const Visit& visit) const {
     const Index block = std::min<Index>(inputs.cols(), 32);
-    Temporary<float> centred(scratch, input_size(), block);
-    Temporary<float> distances(scratch, padded_count(), block);
+    Temporary<Scalar> centred(scratch, input_size(), block);
+    Temporary<Scalar> distances(scratch, padded_count(), block);
     for (Index first = 0; first < inputs.cols(); first += block) {
       const Index columns = std::min(block, inputs.cols() - first);
       for (Index i = 0; i < columns; ++i) {
@@ -79,10 +78,10 @@ class Centres {
 
   /// Files hold no padding, and the points only once.
   static void fields(const Centres& self, auto& archive) {
-    archive(self.distance_, self.origin_, self.points_, Eigen::VectorXf(self.squares_.head(self.count())));
+    archive(self.distance_, self.origin_, self.points_, Column(self.squares_.head(self.count())));
   }
   static void fields(Centres& self, auto& archive) {
-    Eigen::VectorXf squares;
+    Column squares;
     archive(self.distance_, self.origin_, self.points_, squares);
     self.lay_out(squares);
   }
@@ -90,16 +89,23 @@ class Centres {
  private:
   friend Version1;
 
-  void lay_out(const Eigen::VectorXf& squares) {
+  void take(const auto& points) {
+    origin_ = points.rowwise().mean();
+    const auto centred = (points.colwise() - origin_).eval();
+    points_ = centred.template cast<float>();
+    lay_out(centred.colwise().squaredNorm().transpose().template cast<float>());
+  }
+
+  void lay_out(const Column& squares) {
     require(count() > 0 && input_size() > 0 && points_.rows() == input_size() && squares.size() == count(),
             "a set of centres has the wrong shape");
-    rows_ = AffineOf<float>(count(), input_size());
+    rows_ = AffineOf<Scalar>(count(), input_size());
     rows_.weights() = points_.transpose();
     squares_.setZero(padded_count());
     squares_.head(count()) = squares;
   }
 
-  void fill(InputOf<float> inputs, OutputOf<float> distances, Scratch& scratch) const {
+  void fill(InputOf<Scalar> inputs, OutputOf<Scalar> distances, Scratch& scratch) const {
     if constexpr (ProductDistance<D>) {
       rows_.apply(inputs, distances.topRows(count()), scratch);
       for (Index i = 0; i < inputs.cols(); ++i) {
@@ -124,10 +130,10 @@ class Centres {
 
   D distance_{};
   Vector origin_;
-  MatrixOf<float> points_;
+  MatrixOf<Scalar> points_;
   /// The points again, as padded rows.
-  AffineOf<float> rows_;
-  Eigen::VectorXf squares_;
+  AffineOf<Scalar> rows_;
+  Column squares_;
 };
 
 }  // namespace predstate::detail

@@ -70,10 +70,7 @@ struct Euclidean {
   static constexpr std::string_view saved_name = "euclidean";
   static constexpr auto from_products = detail::kernels::euclidean_from_products;
 
-  template <class = void>
-  float operator()(Point a, Point b) const {
-    return (a - b).squaredNorm();
-  }
+  float operator()(const auto& a, const auto& b) const { return (a - b).squaredNorm(); }
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
@@ -81,10 +78,7 @@ struct Euclidean {
 struct Manhattan {
   static constexpr std::string_view saved_name = "manhattan";
 
-  template <class = void>
-  float operator()(Point a, Point b) const {
-    return (a - b).lpNorm<1>();
-  }
+  float operator()(const auto& a, const auto& b) const { return (a - b).template lpNorm<1>(); }
   static void fields(auto& /*self*/, auto& /*archive*/) {}
 };
 
@@ -93,8 +87,7 @@ struct Cosine {
   static constexpr std::string_view saved_name = "cosine";
   static constexpr auto from_products = detail::kernels::cosine_from_products;
 
-  template <class = void>
-  float operator()(Point a, Point b) const {
+  float operator()(const auto& a, const auto& b) const {
     using Block = detail::kernels::Block<float>;
     return least_of_lanes(
         detail::kernels::cosine_distance(Block(a.dot(b)), Block(a.squaredNorm() * b.squaredNorm())));

@@ -83,9 +83,9 @@ class Descent {
     const Index size = parameters_.size();
     Matrix sums = executor_.sum(objective_.shards, [&](Index shard) {
       const Matrix figures = objective_.forward(network_, updates_, shard, shards_[shard]);
-      const Floats& own = shards_[shard].finish();
+      const auto& own = shards_[shard].finish();
       Matrix both(size + figures.size(), 1);
-      both.topRows(size) = objective_.shard_weight * own.cast<double>();
+      both.topRows(size) = objective_.shard_weight * own.template cast<double>();
       std::copy_n(figures.data(), figures.size(), both.data() + size);
       return both;
     });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "predstate/detail/copy.hpp"
 #include "predstate/train/backpropagation.hpp"
 
@@ -16,7 +18,7 @@ class Dropout {
     }
   }
 
-  [[nodiscard]] bool drops() const { return factors_.size() > 0; }
+  [[nodiscard]] bool drops() const { return !factors_.empty(); }
 
   template <class = void>
   void forward(OutputOf<float> values, const Random& draws, Backpropagation& context) const {
@@ -30,23 +32,23 @@ class Dropout {
   /// Where in the pool a column may begin: far more places than a batch has columns.
   static constexpr Index first_places = 8192;
 
-  template <class = void>
-  void mask(OutputOf<float> values, Random draws) const {
+  void mask(auto values, Random draws) const {
     for (Index column = 0; column < values.cols(); ++column) {
-      values.col(column).array() *= factors_.segment(draws.below(first_places), values.rows());
+      values.col(column).array() *=
+          Eigen::ArrayXf::Map(factors_.data() + draws.below(first_places), values.rows());
     }
   }
 
-  Eigen::ArrayXf factors_;
+  std::vector<float> factors_;
 };
 
 /// A layer that copies its inputs, so that they can be changed for some of their readers.
-template <class = void>
-OutputOf<float> branch(InputOf<float> values, Backpropagation& context) {
+template <class Context>
+OutputOf<float> branch(InputOf<float> values, Context& context) {
   OutputOf<float> copy = context.buffer(values.rows(), values.cols());
   copy_columns(values, copy);
   context.remember(copy, [=, &context] {
-    OutputOf<float> slopes = context.slopes(values);
+    auto slopes = context.slopes(values);
     slopes += context.slopes(copy).topRows(slopes.rows());
   });
   return copy;

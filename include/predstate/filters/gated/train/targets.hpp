@@ -21,12 +21,17 @@ Vector tag_floors(const Corpus& corpus, double wanted) {
   }
   const Vector& counts = corpus.label_counts();
   const double most = std::min(wanted, most_in_all / static_cast<double>(counts.size()));
-  return (most_of_frequency / std::max(counts.sum(), 1.0) * counts).cwiseMin(most);
+  const double total = std::max(counts.sum(), 1.0);
+  Vector floors = counts;
+  for (Index tag = 0; tag < floors.size(); ++tag) {
+    floors(tag) = std::min(most_of_frequency * counts(tag) / total, most);
+  }
+  return floors;
 }
 
 /// Says what each head of a gated network should output. A label that is missing or held out is NaN in its
 /// own rows only.
-template <class = void>
+template <class Values = Matrix>
 class GatedTeacher {
  public:
   GatedTeacher(const Corpus& corpus, const GatedOptions& options, Index leads, const Baseline* baseline)
@@ -38,7 +43,7 @@ class GatedTeacher {
   }
 
   [[nodiscard]] HeadTargets targets(const Batch& batch) const {
-    const Matrix labels = training_labels(batch);
+    const Values labels = training_labels(batch);
     const Matrix coming = label_window(batch, labels, Direction::forward, leads_).targets;
     return {{to_learn(batch, labels, Pass::smoothed), to_learn(batch, coming, Pass::causal),
              predicted(batch, labels, Direction::forward), predicted(batch, labels, Direction::backward)},
@@ -46,11 +51,11 @@ class GatedTeacher {
   }
 
   /// The labels, or under a baseline its errors relative to their usual size.
-  [[nodiscard]] Matrix to_learn(const Batch& batch, const Matrix& labels, Pass pass) const {
+  [[nodiscard]] Matrix to_learn(const Batch& batch, const Values& labels, Pass pass) const {
     if (baseline_ == nullptr) {
       return labels;
     }
-    return baseline_->scale(pass).cwiseInverse().asDiagonal() * (labels - baseline_->evaluate(batch, pass));
+    return (labels - baseline_->evaluate(batch, pass)).array().colwise() / baseline_->scale(pass).array();
   }
 
   /// Takes each head's mean loss on an update.
@@ -64,7 +69,7 @@ class GatedTeacher {
 
  private:
   [[nodiscard]] Matrix training_labels(const Batch& batch) const {
-    Matrix labels = batch.targets;
+    Values labels = batch.targets;
     for (Index column = 0; column < labels.cols(); ++column) {
       if (batch.held_out[column] != 0) {
         labels.col(column).setConstant(missing);
@@ -77,15 +82,16 @@ class GatedTeacher {
   }
 
   /// For a predictive read-out: labels further on in its direction, and perhaps observations.
-  [[nodiscard]] Matrix predicted(const Batch& batch, const Matrix& labels, Direction direction) const {
+  [[nodiscard]] Matrix predicted(const Batch& batch, const Values& labels, Direction direction) const {
     // In deviations. One wild reading must not dominate a squared error.
     constexpr double largest_observation = 4;
     Matrix later_labels = label_window(batch, labels, direction, options_.predicted_leads).targets;
     if (options_.observation_weight <= 0) {
       return later_labels;
     }
-    const Matrix observations = options_.observation_weight *
-                                batch.inputs.cwiseMin(largest_observation).cwiseMax(-largest_observation);
+    const Values& inputs = batch.inputs;
+    const Matrix observations =
+        options_.observation_weight * inputs.cwiseMin(largest_observation).cwiseMax(-largest_observation);
     const std::vector<Index> leads(predicted_observations.begin(), predicted_observations.end());
     return stacked(later_labels, label_window(batch, observations, direction, leads).targets);
   }
@@ -114,9 +120,9 @@ class GatedTeacher {
 /// Fits the predictive read-outs to the states of trained filters, which stay as they are. A model keeps no
 /// read-outs, and random ones would pull its filters away from what they have learned. `training` is this
 /// rank's share of the corpus.
-template <class = void>
-void fit_readouts(GatedNetwork& network, const Corpus& training, const GatedTeacher<>& teacher,
-                  Index crop_length, Random random) {
+template <class Teacher>
+void fit_readouts(GatedNetwork& network, const Corpus& training, const Teacher& teacher, Index crop_length,
+                  Random random) {
   // Many labelled steps for each weight of an output; the cap bounds memory where labels are sparse.
   constexpr Index labelled_steps = 4096;
   constexpr Index most_steps = 8 * labelled_steps;
@@ -130,18 +136,17 @@ void fit_readouts(GatedNetwork& network, const Corpus& training, const GatedTeac
     const Index usual_length = std::min(crop_length, training.steps() / std::ssize(training.segments()));
     const Batch batch =
         training.batch(training.draw_crops(divide_up(steps, usual_length), crop_length, random));
-    HeadTargets targets = teacher.targets(batch);
+    const auto targets = teacher.targets(batch);
     Floats tape(network.filters.tape_rows(), batch.inputs.cols());
     Scratch scratch;
     network.front.apply(batch.inputs, network.filters.observations(tape), scratch);
     network.filters.pass_both_ways({batch.packing, scratch, Executor()}, tape);
     for (const Head head : {ahead_head, behind_head}) {
+      const auto& wanted = targets.values[head];
       Examples& examples = problems[head].training;
-      examples = {network.inputs_of(head, tape).cast<double>(), std::move(targets.values[head]),
-                  Vector(tape.cols())};
-      for (Index i = 0; i < examples.size(); ++i) {
-        examples.weights(i) = examples.targets.col(i).array().isNaN().all() ? 0 : 1;
-      }
+      examples = {Matrix(network.heads[head].input_size(), tape.cols()), wanted,
+                  (!wanted.array().isNaN()).colwise().any().transpose().template cast<double>()};
+      copy_columns(network.inputs_of(head, tape), examples.inputs, scratch);
     }
   }
   for (const Head head : {ahead_head, behind_head}) {
