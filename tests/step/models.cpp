@@ -1,5 +1,6 @@
 #include "models/expected.hpp"
 #include "predstate/automatic/model.hpp"
+#include "predstate/core/random.hpp"
 #include "printed.hpp"
 
 namespace {
@@ -51,6 +52,12 @@ TEST_CASE("every committed model's estimator, and its whole stream, give the sam
     // The recorded readings have a short gap. A blind stretch and a wild reading join it.
     std::ifstream recorded(std::filesystem::path(entry.path()).replace_extension(".txt"));
     Matrix observations = read_matrix(recorded).replicate(1, 4);
+    if (const Index clock = model.schema().clock; clock >= 0) {
+      // Uneven intervals, at a size that single precision would lose.
+      for (Index t = 0; t < observations.cols(); ++t) {
+        observations(clock, t) = 1.7e9 + static_cast<double>(2 * t + t % 2);
+      }
+    }
     observations.middleCols(20, 5).setConstant(missing);
     observations(0, 33) = 1e6;
     cases.push_back(stream_case(name + "_stream", model, observations));

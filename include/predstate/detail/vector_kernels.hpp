@@ -66,7 +66,14 @@ PREDSTATE_KERNEL(scale_into, (const number* from, integer count, number factor, 
 
 PREDSTATE_KERNEL(widen_scaled, (const narrow* from, integer count, real factor, real* to))
 ({
-  for (integer i = 0; i < count; ++i) {
+  // Compilers vectorise a loop of a fixed length.
+  integer i = 0;
+  for (; i + block_size <= count; i += block_size) {
+    for (integer j = 0; j < block_size; ++j) {
+      to[i + j] = from[i + j] * factor;
+    }
+  }
+  for (; i < count; ++i) {
     to[i] = from[i] * factor;
   }
 });

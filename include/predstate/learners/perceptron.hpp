@@ -53,7 +53,7 @@ class Perceptron {
   }
 
   template <class = void>
-  void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
+  [[gnu::flatten, gnu::noinline]] void apply(InputOf<float> inputs, Output outputs, Scratch& scratch) const {
     // The hidden units of this many columns stay in the first cache.
     constexpr Index block = 32;
     detail::Inference context(scratch);

@@ -147,7 +147,7 @@ class TreeEnsemble {
   }
 
   template <class = void>
-  void apply_block(Input inputs, Output outputs, Scratch& scratch) const {
+  [[gnu::flatten]] void apply_block(Input inputs, Output outputs, Scratch& scratch) const {
     namespace kernels = detail::kernels;
     const Index count = inputs.cols();
     const bool is_wide = count >= lanes / 4;

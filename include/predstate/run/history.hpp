@@ -78,7 +78,8 @@ class History {
   }
 
   /// `next` may be `states`.
-  void step(Index /*t*/, Input states, Input observations, Output next, Scratch& scratch) const {
+  [[gnu::flatten]] void step(Index /*t*/, Input states, Input observations, Output next,
+                             Scratch& scratch) const {
     for (Index lane = 0; lane < states.cols(); ++lane) {
       push(column_of(states, lane), column_of(observations, lane), column_of(next, lane), scratch);
     }

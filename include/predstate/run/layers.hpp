@@ -72,12 +72,25 @@ void gelu(OutputOf<float> values, Context& context) {
       return Eigen::Map<Floats>(nullptr, 0, values.cols());
     }
   }();
-  for (Index column = 0; column < values.cols(); ++column) {
-    call(kernels::activate, context.scratch(), column_of(values, column), values.rows(),
-         column_of(derivatives, column));
+  if (values.outerStride() == values.rows()) {
+    call(kernels::activate, context.scratch(), values, values.size(), derivatives);
+  } else {
+    for (Index column = 0; column < values.cols(); ++column) {
+      call(kernels::activate, context.scratch(), column_of(values, column), values.rows(),
+           column_of(derivatives, column));
+    }
   }
   if constexpr (Context::trains) {
-    context.remember(values, [=, &context] { context.slopes(values).array() *= derivatives.array(); });
+    context.remember(values, [=, &context] {
+      auto slopes = context.slopes(values);
+      for (Index column = 0; column < slopes.cols(); ++column) {
+        float* slope = column_of(slopes, column).data();
+        const float* derivative = column_of(derivatives, column).data();
+        for (Index i = 0; i < slopes.rows(); i += packet_size<float>) {
+          store(slope + i, kernels::load(slope + i) * kernels::load(derivative + i));
+        }
+      }
+    });
   }
 }
 

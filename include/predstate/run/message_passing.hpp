@@ -40,7 +40,7 @@ struct MessagePassing {
     return tape.middleRows(causal_rows() - backward.input_size(), backward.input_size());
   }
 
-  void pass_forward(const Run& run, OutputOf<Scalar> tape) const {
+  [[gnu::flatten]] void pass_forward(const Run& run, OutputOf<Scalar> tape) const {
     roll_out(forward, {run.packing, Direction::forward, timing, run.forward}, observations(tape),
              tape.topRows(forward.state_size()), run.scratch);
   }

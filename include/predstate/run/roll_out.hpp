@@ -34,9 +34,12 @@ struct FilterCalls {
   std::function<void(Index, InputOf<Scalar>, InputOf<Scalar>, OutputOf<Scalar>&)> step;
 };
 
+/// Flattened, like the other functions that a stream calls at each step: in a large file the compiler stops
+/// inlining, and making each of Eigen's views then costs a call.
 template <class Scalar>
-void run_steps(const FilterCalls<Scalar>& filter, const Sweep& sweep, InputOf<Scalar> inputs,
-               OutputOf<Scalar>& messages, Scratch& scratch) {
+[[gnu::flatten, gnu::noinline]] void run_steps(const FilterCalls<Scalar>& filter, const Sweep& sweep,
+                                               InputOf<Scalar> inputs, OutputOf<Scalar>& messages,
+                                               Scratch& scratch) {
   using Read = Strided<const Scalar>;
   using Written = Strided<Scalar>;
   const Packing& packing = sweep.packing;

@@ -33,12 +33,14 @@ class Backpropagation {
   }
 
   /// For values that one layer writes and another reads. Their slopes begin at zero.
-  Eigen::Map<Floats> buffer(Index rows, Index columns) {
-    Eigen::Map<Floats> values = storage(rows, columns);
-    float* zeros = storage(rows, columns).data();
-    std::fill_n(zeros, values.size(), 0.0F);
-    buffers_.push_back({values.data(), zeros, values.size(), std::vector<char>(rows)});
-    return values;
+  OutputOf<float> buffer(Index rows, Index columns) {
+    // Every column then begins on a whole vector, and no load straddles two cache lines.
+    const Index stride = round_up(rows, packet_size<float>);
+    float* values = storage(stride, columns).data();
+    float* zeros = storage(stride, columns).data();
+    std::fill_n(zeros, stride * columns, 0.0F);
+    buffers_.push_back({values, zeros, stride * columns, std::vector<char>(stride)});
+    return Floats::Map(values, rows, columns, Eigen::OuterStride<>(stride));
   }
 
   /// Takes the backward pass of a layer that has written `outputs`, which are rows of a `buffer`.

@@ -76,8 +76,8 @@ inline void through_products(Gates a, Gates c, Index count, const float* slopes)
 }
 
 template <class = void>
-void step_back(const GatedFilter& cell, CellColumns step, OutputOf<float> earlier_slopes,
-               Backpropagation& context) {
+[[gnu::flatten]] void step_back(const GatedFilter& cell, CellColumns step, OutputOf<float> earlier_slopes,
+                                Backpropagation& context) {
   const Index units = cell.state_size();
   const Index lanes = step.slopes.cols();
   const Index continuing = earlier_slopes.cols();
