@@ -41,13 +41,23 @@ TEST_CASE("sequences that are all shorter than the horizon train", "[slow]") {
 
 TEST_CASE("30 steps in all give a model that beats the mean", "[slow]") {
   FOR_EACH_METHOD(method);
-  const ValueModel model = fit_quickly(dataset_of(simulate_logs(oscillator(), 1, 30, 1)), method);
+  const Logs few = simulate_logs(oscillator(), 1, 30, 1);
+  const ValueModel model = fit_quickly(dataset_of(few), method);
   check_all_finite(model, gappy_observations(50));
-  const double of_the_mean =
-      error_of([](const Matrix& seen) { return Matrix::Zero(2, seen.cols()); }, test_logs());
+  const auto error_of_always = [](const Vector& answer) {
+    return error_of([&](const Matrix& seen) { return Matrix(answer.replicate(1, seen.cols())); },
+                    test_logs());
+  };
+  const double of_the_mean = error_of_always(few[0].labels.rowwise().mean());
   const bool may_choose = method == Method::automatic || method == Method::linear;
   CHECK((!may_choose || model.summary().rungs.size() == 1));
-  CHECK(error_of(smoothing(model), test_logs()) < (may_choose ? 0.8 : 1.3) * of_the_mean);
+  const double error = error_of(smoothing(model), test_logs());
+  if (method == Method::trees) {
+    // A leaf needs 20 examples, so no tree can split.
+    CHECK(error == Approx(of_the_mean));
+  } else {
+    CHECK(error < (may_choose ? 0.8 * error_of_always(Vector::Zero(2)) : of_the_mean));
+  }
 }
 
 TEST_CASE("with too few steps to hold any out, the error bars claim nothing") {

@@ -65,6 +65,27 @@ TEST_CASE("a heading that crosses ±π is followed across, and never through 0",
   CHECK(rms(wrapped(model.smooth(wound) - model.smooth(logs[0].observations))) < 1e-4);
 }
 
+TEST_CASE("headings in degrees are as good as in radians, declared or not, and come back from 0 to 360") {
+  const auto in_degrees = [](ps::Steps& log) {
+    for (Matrix* angles : {&log.observations, &log.labels}) {
+      *angles = angles->array() * 360 / turn + 180;
+    }
+  };
+  const Logs training = generated(20, 1, compass_log);
+  const Logs logs = generated(5, 2, compass_log);
+  const ValueModel radians =
+      fit_quickly(dataset_of(training, {.angles = {0}, .input_angles = {0}}), Method::linear);
+  const ps::Schema schema = GENERATE(ps::Schema{}, ps::Schema{.angles = {0}, .input_angles = {0}});
+  const ValueModel degrees = fit_quickly(dataset_of(changed(training, in_degrees), schema), Method::linear);
+  CHECK(degrees.label_period(0) == 360);
+  CHECK(degrees.summary().error == Approx(radians.summary().error * 360 / turn));
+  const ps::Estimates plain = radians.estimate(logs[0].observations, {.uncertainty = true});
+  const ps::Estimates turned =
+      degrees.estimate(changed(logs, in_degrees)[0].observations, {.uncertainty = true});
+  CHECK(largest_difference(turned.values, plain.values.array() * 360 / turn + 180) < 1e-6);
+  CHECK(rms(turned.deviation) == Approx(rms(plain.deviation) * 360 / turn).epsilon(1e-3));
+}
+
 TEST_CASE("with uneven steps a clock lowers the error", "[slow]") {
   // A linear model cannot let the interval change its gain.
   FOR_METHODS(method, Method::automatic, Method::bilinear, Method::kernel, Method::gated, Method::trees);

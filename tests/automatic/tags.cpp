@@ -9,6 +9,42 @@ double share_wrong(const TagModel& model, const Logs& logs) {
   return (errors_of(smoothing(model), logs).array() != 0).cast<double>().mean();
 }
 
+/// The share of wrong tags under the true model of `switching_logs`, by the forward-backward algorithm. With
+/// no `memory` each step is judged by its own reading.
+double least_share_wrong(const std::vector<double>& shares, double noise, const Logs& logs,
+                         double memory = 0.9) {
+  const Vector prior = Vector::Map(shares.data(), std::ssize(shares));
+  const Vector levels = Vector::LinSpaced(prior.size(), 0, static_cast<double>(prior.size() - 1));
+  const auto decide = [&](const Matrix& readings) {
+    const auto evidence = [&](Index t) {
+      return Vector((-0.5 * ((levels.array() - readings(t)) / noise).square()).exp());
+    };
+    Matrix beliefs(prior.size(), readings.cols());
+    Vector belief = prior;
+    for (Index t = 0; t < readings.cols(); ++t) {
+      belief = (memory * belief + (1 - memory) * prior).cwiseProduct(evidence(t));
+      beliefs.col(t) = belief /= belief.sum();
+    }
+    Matrix tags(1, readings.cols());
+    Vector later = Vector::Ones(prior.size());
+    for (Index t = readings.cols() - 1, best = 0; t >= 0; --t) {
+      beliefs.col(t).cwiseProduct(later).maxCoeff(&best);
+      tags(t) = static_cast<double>(best);
+      later = later.cwiseProduct(evidence(t));
+      later = memory / later.dot(prior) * later.array() + (1 - memory);
+    }
+    return tags;
+  };
+  return (errors_of(decide, logs).array() != 0).cast<double>().mean();
+}
+
+/// The share of what a sequence can tell beyond single readings that a model has learned.
+double share_learned(const TagModel& model, const std::vector<double>& shares, double noise,
+                     const Logs& logs) {
+  const double single = least_share_wrong(shares, noise, logs, 0);
+  return (single - share_wrong(model, logs)) / (single - least_share_wrong(shares, noise, logs));
+}
+
 /// The share of the steps with this tag that get it.
 double recall(const TagModel& model, const Logs& logs, double tag) {
   double found = 0;
@@ -46,8 +82,19 @@ TEST_CASE("tags are smoothed and come back as written", "[slow]") {
   CHECK(model.tag_names() == odd_names);
   CHECK(model.smooth(Matrix::Constant(1, 9, 2))[4] == "Zürich");
   CHECK(model.filter(Matrix::Constant(1, 9, 0))[8] == "010");
-  // A step's own reading gives 34% wrong tags. No linear score can be highest for the tag in the middle.
-  CHECK(share_wrong(model, logs) < (method == Method::linear ? 0.35 : 0.19));
+  // No linear score can be highest for the tag in the middle, so that method is judged on two tags below.
+  if (method != Method::linear) {
+    CHECK(share_learned(model, shares, 0.8, logs) > 0.75);
+    CHECK(share_wrong(model, logs) < 0.19);
+  }
+}
+
+TEST_CASE("by default the spectral rung joins in, and tags come near the Bayes error", "[slow]") {
+  const std::vector<double> shares{0.4, 0.3, 0.3};
+  const TagModel model =
+      ps::fit(tagged_dataset(switching_logs(shares, 0.8, 100, 100, 1), odd_names), {.threads = 1});
+  CHECK(model.summary().rungs.back().name == "cfst");
+  CHECK(share_learned(model, shares, 0.8, switching_logs(shares, 0.8, 20, 400, 2)) > 0.9);
 }
 
 TEST_CASE("tags have calibrated probabilities", "[slow]") {
@@ -55,6 +102,7 @@ TEST_CASE("tags have calibrated probabilities", "[slow]") {
   const std::vector<double> shares{0.6, 0.4};
   const TagModel model =
       fit_quickly(tagged_dataset(switching_logs(shares, 1, 100, 100, 1), {"a", "b"}), method);
+  CHECK(share_learned(model, shares, 1, switching_logs(shares, 1, 20, 400, 2)) > 0.75);
   for (const ps::Pass pass : {ps::Pass::smoothed, ps::Pass::causal}) {
     // One power cannot straighten the scores of a linear model fully.
     const bool is_linear = method == Method::linear || method == Method::bilinear;
@@ -92,6 +140,9 @@ TEST_CASE("class weights trade errors for the recall of a rare tag", "[slow]") {
         std::max(method == Method::cfst ? 0.25 : 0.45, recall(plain, logs, 1) + 0.1));
   CHECK(share_wrong(weighted, logs) > share_wrong(plain, logs));
   CHECK(recall(weighted, logs, 0) > 0.5);
+  for (const ps::RungSummary& rung : weighted.summary().rungs) {
+    CHECK((rung.weight < 1 || rung.error == weighted.summary().error));
+  }
 }
 
 TEST_CASE("a model is not trained further on tags that it does not know") {

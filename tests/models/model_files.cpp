@@ -43,6 +43,32 @@ TEST_CASE("every committed model loads and gives its recorded outputs") {
   CHECK(kinds.size() == ps::method_names.size() - 1);
 }
 
+TEST_CASE("a model of version 1 is the same after it has been saved anew, without its padding") {
+  for (const char* name : {"linear", "correcting", "cfst"}) {
+    const auto path = folder / "version1" / (std::string(name) + ".model");
+    const auto model = ps::load<ps::AnyModel>(path);
+    const std::string bytes = ps::to_bytes(model);
+    const Matrix observations = Matrix::Ones(model.observation_rows(), 3);
+    CHECK(outputs_of(ps::from_bytes<ps::AnyModel>(bytes), observations) == outputs_of(model, observations));
+    CHECK(bytes.size() < std::filesystem::file_size(path));
+  }
+  // The header, the name, two sizes, and a weight and a bias.
+  CHECK(ps::to_bytes(ps::Affine(1, 1)).size() == 24 + 8 + 6 + 16 + 16);
+}
+
+TEST_CASE("a network of version 1 is known to correct the linear rung by its weights") {
+  const auto bases_in = [](const char* name) {
+    const auto model = ps::load<ps::AnyModel>(folder / "version1" / name);
+    std::vector<ps::Index> bases;
+    for (const auto& member : model.parts().core.first().members()) {
+      bases.push_back(member.base);
+    }
+    return bases;
+  };
+  CHECK(bases_in("correcting.model") == std::vector<ps::Index>{-1, 0});
+  CHECK(bases_in("gated.model") == std::vector<ps::Index>{-1});
+}
+
 TEST_CASE("a model that is cut short, or has anything added, is refused") {
   const std::string bytes = small_model();
   for (std::size_t size = 8; size < bytes.size(); size += size < 40 ? 1 : 397) {

@@ -63,7 +63,7 @@ using LinearSmach = Smach<LinearPsim, LinearPsim, Ridge>;
 inline LinearPsim linear_psim(const PsimOptions& options = {}) { return LinearPsim(Ridge(), {}, options); }
 
 inline LinearSmach linear_smach(const PsimOptions& options = {}, bool separate_halves = false) {
-  return {linear_psim(options), Ridge(), {.form = options.form, .separate_halves = separate_halves}};
+  return {linear_psim(options), Ridge(), {.separate_halves = separate_halves}};
 }
 
 }  // namespace predstate::psim_tests

@@ -98,6 +98,16 @@ class Contest {
   /// The estimator that is being trained further, or null.
   [[nodiscard]] const detail::Ladder* earlier() const { return earlier_; }
 
+  /// A sample of about `most` single steps, as inputs and targets, with the held-out ones as its validation.
+  [[nodiscard]] Problem examples(Index most) const {
+    return detail::gather_problem(
+        corpus_,
+        [](const Batch& batch) {
+          return detail::Rows{batch.inputs, batch.targets, batch.held_out};
+        },
+        corpus_.layout(0), most);
+  }
+
   /// Enters an estimator by itself.
   template <Estimator Core>
   void enter(std::string name, Core estimator) {

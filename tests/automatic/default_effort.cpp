@@ -1,0 +1,39 @@
+// What quick effort skips: the bilinear rung, ensembles, longer courses and the last course on all steps. The
+// spectral rung has its turn in tags.cpp.
+
+#include "common.hpp"
+#include "predstate/automatic/rungs/gated_plan.hpp"
+
+namespace {
+
+const ps::RungSummary& rung_named(const ValueModel& model, const std::string& name) {
+  const std::vector<ps::RungSummary>& rungs = model.summary().rungs;
+  const auto found = std::ranges::find(rungs, name, &ps::RungSummary::name);
+  REQUIRE(found != rungs.end());
+  return *found;
+}
+
+}  // namespace
+
+TEST_CASE("by default a linear system is smoothed nearly as well as it can be", "[slow]") {
+  const ValueModel model = ps::fit(dataset_of(simulate_logs(oscillator(), 32, 60, 1)), {.threads = 1});
+  CHECK(error_of(smoothing(model), test_logs()) / error_of(optimal_smoothing, test_logs()) <
+        allowance(Method::automatic));
+  CHECK(rung_named(model, "bilinear").error > 0);
+}
+
+TEST_CASE("on little data the default averages networks, and beats a quick fit", "[slow]") {
+  const robots::System system = robots::find_system("pendulum");
+  const auto training = dataset_of(simulate_logs(system, 8, 100, 1));
+  const Logs logs = simulate_logs(system, 40, 100, 2);
+  const ValueModel model = ps::fit(training, {.method = Method::gated, .threads = 1});
+  CHECK(rung_named(model, "gated").rounds.size() == 3);
+  CHECK(error_of(smoothing(model), logs) < error_of(smoothing(fit_quickly(training, Method::gated)), logs));
+}
+
+TEST_CASE("a network that is not to go on stays so on logs of any size") {
+  ps::detail::GatedPlan plan;
+  ps::detail::suit_wide_inputs(plan);
+  ps::detail::scale_to_data(plan, 1e8);
+  CHECK(plan.further_updates == 0);
+}
