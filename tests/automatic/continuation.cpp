@@ -1,6 +1,7 @@
 // Training a model further without its old logs.
 
 #include "common.hpp"
+#include "predstate/train/corpus.hpp"
 
 namespace {
 

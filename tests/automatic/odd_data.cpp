@@ -53,8 +53,8 @@ TEST_CASE("30 steps in all give a model that beats the mean", "[slow]") {
   CHECK((!may_choose || model.summary().rungs.size() == 1));
   const double error = error_of(smoothing(model), test_logs());
   if (method == Method::trees) {
-    // A leaf needs 20 examples, so no tree can split.
-    CHECK(error == Approx(of_the_mean));
+    // A leaf needs 20 examples, so no tree can split: each takes the mean of a random half.
+    CHECK(error == Approx(of_the_mean).epsilon(0.01));
   } else {
     CHECK(error < (may_choose ? 0.8 * error_of_always(Vector::Zero(2)) : of_the_mean));
   }

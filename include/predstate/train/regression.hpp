@@ -101,6 +101,7 @@ Affine solve_regression(const Matrix& training, const Matrix& validation, std::s
                           std::max<double>(1, static_cast<double>(size));
   Matrix best = Matrix::Zero(size, outputs);
   double least = std::numeric_limits<double>::infinity();
+  int rises = 0;
   for (const double& penalty : penalties) {
     if (!validated && penalty > 0.1 / weight && &penalty != &penalties.back()) {
       continue;
@@ -122,7 +123,9 @@ Affine solve_regression(const Matrix& training, const Matrix& validation, std::s
       least = loss;
       best.swap(solution);
     }
-    if (!validated) {
+    // Past its least the loss only rises.
+    rises = loss > least + 100 * least_gain * std::abs(least) ? rises + 1 : 0;
+    if (!validated || rises == 2) {
       break;
     }
   }

@@ -95,8 +95,12 @@ inline double bilinear_work(const Contest& contest) {
 
 template <class = void>
 void train_bilinear(Contest& contest, const Monitor& monitor) {
-  enter_mapped(contest, "bilinear",
-               Bilinear{contest.has_one_rung() || contest.effort() == Effort::thorough ? 512 : 96}, monitor);
+  constexpr Index examples_per_product = 16;
+  const Index affordable = contest.has_one_rung() || contest.effort() == Effort::thorough ? 512 : 96;
+  enter_mapped(
+      contest, "bilinear",
+      Bilinear{std::clamp<Index>(contest.corpus().labelled_steps() / examples_per_product, 1, affordable)},
+      monitor);
 }
 PREDSTATE_PRECOMPILED(train_bilinear);
 

@@ -71,9 +71,9 @@ class Ensemble {
     const double loss = contest_.scored({}, mean()).loss();
     const bool overfits = pilot.generalisation_gap > overfit_gap;
     const bool still_learning = !overfits && losses.back() < still_falling * losses[(losses.size() - 1) / 2];
-    // Further networks cost time at inference. Where the pilot does not overfit they gain little, and only if
-    // it leads.
-    const double worth_joining = overfits ? plan_.worth_averaging : base ? 0.5 : 0.95;
+    // Averaging gains up to a third where the pilot overfits. Otherwise it gains little, so the pilot must
+    // lead.
+    const double worth_joining = overfits ? 1.5 : 0.95;
     const Monitor rest = monitor.part(0.3, 1);
     const bool goes_on =
         still_learning && plan_.further_updates > 0 && loss < gain_from_updates * rival && !monitor.stopped();
@@ -83,11 +83,10 @@ class Ensemble {
     lean_on_causal_head(pilot.estimator, contest_.corpus(), course.options, base.has_value());
     contest_.entry(networks_.back()) = entry_of(course, std::move(pilot));
     if (!goes_on && loss < worth_joining * rival) {
-      // Members train twice as long as the pilot did up to its best checkpoint.
+      // Members train twice as long as the pilot did up to its best checkpoint, and long enough to cool down.
       const auto best_checkpoint =
           static_cast<double>(std::min_element(losses.begin(), losses.end()) - losses.begin() + 1);
-      const double share =
-          std::clamp(2 * best_checkpoint / static_cast<double>(losses.size()), plan_.shortest_member, 1.0);
+      const double share = std::clamp(2 * best_checkpoint / static_cast<double>(losses.size()), 0.3, 1.0);
       course.options.schedule.updates = scaled(course.options.schedule.updates, share);
       for (Index member = 1; member < plan_.members && !monitor.stopped(); ++member) {
         add(course, nullptr, rest.share(member - 1, plan_.members - 1));
@@ -168,42 +167,35 @@ class Ensemble {
 
 inline double gated_work(const Contest& contest) { return contest.can_compare() ? 0.8 : 0; }
 
-/// Where the linear rung explains a label almost fully, a network cannot match its precision, but can learn
-/// what is left. Elsewhere a network does better alone. Between the two, both are tried.
+/// The linear rung, if it explains the labels so well that a network alone could not match its precision.
+inline std::optional<Candidate> precise_base(const Contest& contest) {
+  // Shares of the variance that it leaves: of every label, or of some label while no other rung is clearly
+  // better.
+  constexpr double of_all = 1e-3;
+  constexpr double of_some = 0.01;
+  constexpr double clearly_better = 1.3;
+  const auto& candidates = contest.candidates();
+  const auto linear =
+      std::ranges::find_if(candidates, [](const Candidate& c) { return c.summary.name == "linear"; });
+  if (linear == candidates.end() || contest.corpus().layout(0).classes > 0) {
+    return std::nullopt;
+  }
+  const std::vector<double>& left = linear->smoothed.mean_squares;
+  const bool explains_some =
+      std::ranges::any_of(left, [](double share) { return share > 0 && share < of_some; });
+  const bool is_precise = std::ranges::max(left) < of_all ||
+                          (explains_some && linear->loss() < clearly_better * contest.least_loss());
+  return is_precise ? std::optional(*linear) : std::nullopt;
+}
+
+/// Networks learn what a precise linear rung leaves, and otherwise the labels themselves.
 template <class = void>
 void train_networks(Contest& contest, const Monitor& monitor) {
-  const auto grow = [&](const std::optional<Candidate>& base, const Monitor& share) {
-    Ensemble<> ensemble(contest, plan_gated(contest.corpus(), contest.effort(), base.has_value()),
-                        base ? "gated on linear" : "gated");
-    ensemble.grow(base, share);
-    std::move(ensemble).enter();
-  };
-  const auto& candidates = contest.candidates();
-  const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                  [](const Candidate& c) { return c.summary.name == "linear"; });
-  if (found == candidates.end() || contest.corpus().encoding().labels.has_tags()) {
-    return grow({}, monitor);
-  }
-  const Candidate linear = *found;
-  // Shares of a label's variance that the linear rung leaves: too little for a network alone to reach, and
-  // little.
-  constexpr double out_of_reach = 1e-3;
-  constexpr double very_little = 0.01;
-  constexpr double little = 0.15;
-  double least_left = 1;
-  double most_left = 0;
-  for (const double left : linear.smoothed.mean_squares) {
-    least_left = left > 0 ? std::min(least_left, left) : least_left;
-    most_left = std::max(most_left, left);
-  }
-  const auto is_within = [&](double factor) { return linear.loss() < factor * contest.least_loss(); };
-  if (most_left < out_of_reach || (least_left < very_little && is_within(1.3))) {
-    return grow(linear, monitor);
-  }
-  grow({}, monitor.part(0, 0.95));
-  if (least_left < little && is_within(2) && contest.effort() != Effort::quick && !monitor.stopped()) {
-    grow(linear, monitor.part(0.95, 1));
-  }
+  const std::optional<Candidate> base = precise_base(contest);
+  Ensemble<> ensemble(contest, plan_gated(contest.corpus(), contest.effort(), base.has_value()),
+                      base ? "gated on linear" : "gated");
+  ensemble.grow(base, monitor);
+  std::move(ensemble).enter();
 }
 PREDSTATE_PRECOMPILED(train_networks);
 

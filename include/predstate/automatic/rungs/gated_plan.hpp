@@ -17,10 +17,7 @@ struct GatedPlan {
   /// After the pilot run: this many more updates, or an ensemble of this many networks.
   Index further_updates = 1100;
   Index members = 3;
-  /// A pilot that overfits is joined by others if its loss is below this many times the best other rung's.
-  double worth_averaging = 1.5;
-  /// Those others train for at least this share of the pilot's updates.
-  double shortest_member = 0.3;
+
   /// The updates of a last course on all steps, as a share of the earlier ones.
   double last_course = 0.15;
 };
@@ -37,9 +34,6 @@ inline void suit_tags(GatedPlan& plan) {
   network.input_knee = 1;
   // A tag says little of the state, so the state must also predict the observations.
   network.observation_weight = 0.5;
-  // One wrong run of tags can put a good pilot far behind, and averaging repairs just that.
-  plan.worth_averaging = 8;
-  plan.shortest_member = 0.7;
 }
 
 /// With more inputs than a state has units, the cells read a layer that sums them up.
