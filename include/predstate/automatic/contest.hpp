@@ -31,7 +31,7 @@ struct Errors {
   /// Of each target row; 1, as for guessing the mean, if it has no scored step.
   std::vector<double> mean_squares{};
   /// In the labels' units.
-  double reported = missing;
+  Score reported{};
 
   [[nodiscard]] double loss() const { return std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0); }
 };
@@ -41,9 +41,8 @@ Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass) {
   const Corpus steps = ladder.input_size() > scored.input_size() ? scored.with_innovations() : scored;
   const Examples outputs = held_out_outputs(steps, evaluation_of(ladder), pass);
   const auto is_missing = outputs.targets.array().isNaN();
-  Errors errors{is_missing.select(0, outputs.inputs - outputs.targets),
-                {},
-                mean_error(steps.encoding().labels, outputs)};
+  Errors errors{
+      is_missing.select(0, outputs.inputs - outputs.targets), {}, score_of(steps.encoding().labels, outputs)};
   for (Index row = 0; row < errors.values.rows(); ++row) {
     const Index known = outputs.size() - is_missing.row(row).count();
     errors.mean_squares.push_back(
@@ -129,8 +128,8 @@ class Contest {
     const detail::Ladder ladder(sum_of(candidate.terms));
     corpus_.executor().both([&] { candidate.smoothed = errors_of(ladder, scored_, Pass::smoothed); },
                             [&] { candidate.causal = errors_of(ladder, scored_, Pass::causal); });
-    candidate.summary.error = candidate.smoothed.reported;
-    candidate.summary.causal_error = candidate.causal.reported;
+    candidate.summary.error = candidate.smoothed.reported.overall;
+    candidate.summary.causal_error = candidate.causal.reported.overall;
     return candidate;
   }
 

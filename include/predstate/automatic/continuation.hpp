@@ -14,15 +14,38 @@
 
 namespace predstate::detail {
 
+/// For each target row, how many times its own held-out squared error the earlier model has on the new logs.
+inline std::vector<double> surprises_of(const Score& now, const Summary& before, const LabelCoder& labels) {
+  std::vector<double> surprises(labels.size());
+  for (Index label = 0; label < labels.label_rows(); ++label) {
+    const bool is_recorded =
+        label < std::ssize(before.label_errors) && !std::isnan(before.label_errors[label]);
+    const double ratio =
+        is_recorded ? now.by_label[label] / before.label_errors[label] : now.overall / before.error;
+    // The share of wrong tags is a squared error already.
+    std::fill_n(surprises.begin() + labels.first_target(label), labels.codec(label).target_rows(),
+                labels.has_tags() ? ratio : ratio * ratio);
+  }
+  return surprises;
+}
+
+/// How many earlier steps a new one is worth. Narrow logs are always fitted better by a model of their own,
+/// and any recording may double the squared error. Beyond that, an error that surprises and can be mended
+/// shows a change.
+inline double worth_of_a_step(double gain, double surprise) {
+  constexpr double ordinary = 2;
+  return std::pow(std::max(1.0, std::min(gain, surprise) / ordinary), 4);
+}
+
 /// Lowers the new candidates' shares to what their evidence supports, and gives the rest to the first, which
-/// is the earlier model. The new steps count against the earlier ones in proportion to their number, times
-/// the square of the factor by which they lower the squared error: a slight gain on a few steps is chance, a
-/// large one is a change.
+/// is the earlier model.
 template <class = void>
-void limit_by_evidence(const Contest& contest, double earlier_steps, std::vector<RowWeights>& shares) {
+void limit_by_evidence(const Contest& contest, const Summary& summary, std::vector<RowWeights>& shares) {
   const Candidate& earlier = contest.candidates().front();
   const Candidate blend = contest.scored({}, terms_of(contest, shares));
   const CorpusStore& store = contest.corpus().store();
+  const std::vector<double> surprises =
+      surprises_of(earlier.smoothed.reported, summary, store.encoding.labels);
   for (const Pass pass : {Pass::smoothed, Pass::causal}) {
     const auto of = [pass](RowWeights& weights) -> std::vector<double>& {
       return pass == Pass::smoothed ? weights.smoothed : weights.causal;
@@ -33,9 +56,11 @@ void limit_by_evidence(const Contest& contest, double earlier_steps, std::vector
       const double gain = store.encoding.labels.has_tags()
                               ? earlier.errors(pass).loss() / blend.errors(pass).loss()
                               : before[row] / after[row];
-      const double evidence = store.unseen_share * static_cast<double>(store.source_steps) * gain * gain;
+      const double evidence = store.unseen_share * static_cast<double>(store.source_steps) *
+                              worth_of_a_step(gain, surprises[row]);
       const double wanted = 1 - of(shares.front())[row];
-      const double allowed = gain > 1 ? std::min(wanted, 1 / (1 + earlier_steps / evidence)) : 0;
+      const double allowed =
+          gain > 1 ? std::min(wanted, 1 / (1 + static_cast<double>(summary.steps) / evidence)) : 0;
       const double granted = allowed < Blender<>::least_share ? 0 : allowed;
       for (RowWeights& share : shares) {
         of(share)[row] *= granted > 0 ? granted / wanted : 0;

@@ -65,7 +65,7 @@ class Fitting {
     contest.enter("earlier model", earlier_->core);
     train_rungs(contest, options_, monitor_.part(0, rungs_end));
     std::vector<RowWeights> shares = best_shares(contest);
-    limit_by_evidence(contest, static_cast<double>(before.steps), shares);
+    limit_by_evidence(contest, before, shares);
     if (mean_of(shares.front().smoothed) == 1 && mean_of(shares.front().causal) == 1) {
       return kept();
     }

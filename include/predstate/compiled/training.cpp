@@ -11,7 +11,7 @@ PREDSTATE_COMPILE(rows_known_together);
 PREDSTATE_COMPILE(outputs_for);
 PREDSTATE_COMPILE(held_out_loss);
 PREDSTATE_COMPILE(held_out_outputs);
-PREDSTATE_COMPILE(mean_error);
+PREDSTATE_COMPILE(score_of);
 PREDSTATE_COMPILE(fit_confidence);
 PREDSTATE_COMPILE(prepare);
 PREDSTATE_COMPILE(finish_frame);

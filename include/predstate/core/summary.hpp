@@ -47,15 +47,17 @@ struct Summary {
   std::vector<RungSummary> rungs{};
   /// Whether the progress callback ended the fit.
   bool stopped_early = false;
-  /// For each observation row and each label row, how many values training set aside as junk. Empty in a
-  /// model of format version 1.
+  /// Each label's smoothed error. Empty in a model of format version 1, as are the counts below.
+  std::vector<double> label_errors{};
+  /// For each observation row and each label row, how many values training set aside as junk.
   std::vector<Index> readings_set_aside{};
   std::vector<Index> labels_set_aside{};
   Continuation continuation = Continuation::none;
 
   static void fields(auto& self, auto& archive) {
     archive(self.sequences, self.steps, self.held_out_steps, self.error, self.causal_error, self.rungs,
-            self.stopped_early, self.readings_set_aside, self.labels_set_aside, self.continuation);
+            self.stopped_early, self.label_errors, self.readings_set_aside, self.labels_set_aside,
+            self.continuation);
   }
 };
 

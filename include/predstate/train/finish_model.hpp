@@ -69,17 +69,22 @@ void finish_frame(ModelFrame& model, const Corpus& training, std::vector<RungSum
              .rungs = std::move(rungs),
              .readings_set_aside = store.readings_set_aside,
              .labels_set_aside = store.labels_set_aside};
-  const auto calibrate = [&](Pass pass, Index leads, std::vector<Confidence>& confidence, double& error) {
+  const auto calibrate = [&](Pass pass, Index leads, std::vector<Confidence>& confidence, Score& score) {
     if (leads > 0) {
       confidence = fit_confidence(corpus, evaluate, pass, leads);
-      error = mean_error(model.encoding.labels, held_out_outputs(scored_steps(corpus), evaluate, pass),
-                         confidence.front().power);
+      score = score_of(model.encoding.labels, held_out_outputs(scored_steps(corpus), evaluate, pass),
+                       confidence.front().power);
     }
   };
   std::vector<Confidence> causal;
-  corpus.executor().both([&] { calibrate(Pass::smoothed, 1, model.confidence, summary.error); },
-                         [&] { calibrate(Pass::causal, model.sizes().leads, causal, summary.causal_error); });
+  Score smoothed;
+  Score filtered;
+  corpus.executor().both([&] { calibrate(Pass::smoothed, 1, model.confidence, smoothed); },
+                         [&] { calibrate(Pass::causal, model.sizes().leads, causal, filtered); });
   model.confidence.insert(model.confidence.end(), causal.begin(), causal.end());
+  summary.error = smoothed.overall;
+  summary.causal_error = filtered.overall;
+  summary.label_errors = smoothed.by_label;
   // A rung with all the weight is the model, whose decisions also follow the class weights.
   for (RungSummary& rung : summary.rungs) {
     rung.error = rung.weight == 1 ? summary.error : rung.error;

@@ -73,6 +73,30 @@ inline bool comes_and_goes(const Stretches& stretches, Index channel) {
   return balance > 0;
 }
 
+/// Whether each label can learn what a row's gaps mean: some lie between its first and last steps in a
+/// stretch. A sensor that starts late, but before the truth does, has none there.
+inline bool is_missing_beside_every_label(const ColumnSurvey& sample, Index row) {
+  for (Index label = 0; label < sample.labels.front().rows(); ++label) {
+    bool is_sampled = false;
+    bool has_gap = false;
+    for (std::size_t i = 0; i < sample.labels.size() && !has_gap; ++i) {
+      bool has_begun = false;
+      bool was_missing = false;
+      for (Index t = 0; t < sample.labels[i].cols() && !has_gap; ++t) {
+        const bool is_known = !std::isnan(sample.labels[i](label, t));
+        has_begun = has_begun || is_known;
+        was_missing = has_begun && (was_missing || std::isnan(sample.observations[i](row, t)));
+        has_gap = was_missing && is_known;
+      }
+      is_sampled = is_sampled || has_begun;
+    }
+    if (is_sampled && !has_gap) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// `sample` holds screened readings.
 template <class = void>
 void fit_gap_filling(InputEncoder& encoder, const Stretches& sample, const Executor& executor,
@@ -125,7 +149,7 @@ class EncodingFitter {
     inputs.guards = columns.input_guards;
     const auto [readings, labels] =
         measure(raw_channels(inputs.guards, unread, schema.clock), columns, fitted);
-    take_channels(inputs, readings, columns.telling);
+    take_channels(inputs, readings, columns);
     fit_gap_filling(inputs, columns.observations, executor_, random_);
 
     LabelSurvey survey{schema, source_.tag_names(), std::move(columns.labels)};
@@ -194,15 +218,17 @@ class EncodingFitter {
     return scales;
   }
 
-  void take_channels(InputEncoder& inputs, const Scales& scales, const std::vector<Index>& telling) const {
+  void take_channels(InputEncoder& inputs, const Scales& scales, const ColumnSurvey& columns) const {
     // Rarer gaps give too few examples to learn what they mean.
     constexpr double least_missing = 0.01;
     const auto steps = static_cast<double>(total_steps(segments_));
     inputs.channels = scales.channels;
     for (Index c = 0; c < inputs.channel_count(); ++c) {
       Channel& channel = inputs.channels[c];
-      channel.flagged = channel.gain != 0 && channel.reading != Channel::interval &&
-                        (scales.known_steps[c] < (1 - least_missing) * steps || lists(telling, channel.row));
+      channel.flagged =
+          channel.gain != 0 && channel.reading != Channel::interval &&
+          (scales.known_steps[c] < (1 - least_missing) * steps || lists(columns.telling, channel.row)) &&
+          is_missing_beside_every_label(columns, channel.row);
     }
   }
 

@@ -121,20 +121,32 @@ std::vector<LabelErrors> label_errors(const LabelCoder& labels, Input outputs, I
   return all;
 }
 
-/// The root mean square error, with equal weight for each label; or the share of wrong tags.
+/// Root mean square errors, or the share of wrong tags.
+struct Score {
+  /// NaN for a label that is known at none of the steps.
+  std::vector<double> by_label{};
+  /// With equal weight for each label.
+  double overall = missing;
+};
+
 template <class = void>
-double mean_error(const LabelCoder& labels, const Examples& outputs, double power = 1) {
+Score score_of(const LabelCoder& labels, const Examples& outputs, double power = 1) {
+  const auto reported = [&](double mean_square) {
+    return labels.has_tags() ? mean_square : std::sqrt(mean_square);
+  };
+  Score score;
   double sum = 0;
   double scored = 0;
   for (const auto& [steps, errors] : label_errors(labels, outputs.inputs, outputs.targets, power)) {
-    if (!errors.empty()) {
-      sum += std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) /
-             static_cast<double>(errors.size());
-      ++scored;
-    }
+    const double mean_square = std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) /
+                               static_cast<double>(errors.size());
+    score.by_label.push_back(reported(mean_square));
+    sum += errors.empty() ? 0 : mean_square;
+    scored += errors.empty() ? 0 : 1;
   }
-  return labels.has_tags() ? sum / scored : std::sqrt(sum / scored);
+  score.overall = reported(sum / scored);
+  return score;
 }
-PREDSTATE_PRECOMPILED(mean_error);
+PREDSTATE_PRECOMPILED(score_of);
 
 }  // namespace predstate::detail

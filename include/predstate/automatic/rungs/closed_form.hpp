@@ -21,6 +21,12 @@ inline Index step_width(const Contest& contest) {
   return contest.corpus().input_size() + contest.corpus().target_size();
 }
 
+/// Each step of the horizon needs examples of its own.
+inline Index longest_horizon(const Corpus& corpus) {
+  constexpr Index examples_per_step = 64;
+  return corpus.labelled_steps() / examples_per_step;
+}
+
 /// With nothing held out to choose the penalty by, the few steps are taken to be far from independent.
 inline Ridge ridge_for(const Corpus& corpus) {
   constexpr double steps_of_prior = 5;
@@ -46,9 +52,9 @@ inline double linear_work(const Contest& contest) {
 
 template <class = void>
 void train_linear(Contest& contest, const Monitor& monitor) {
-  // A state of this many rows is cheap, and each step of the horizon needs this many examples.
+  // A state of this many rows is cheap.
   constexpr Index state_rows = 72;
-  constexpr Index examples_per_step = 64;
+
   // Few sensors need several steps to show a system's whole state.
   constexpr Index few_rows = 8;
   // The cost of a step grows with the square of its width, so wide logs are sampled to this many products.
@@ -59,9 +65,9 @@ void train_linear(Contest& contest, const Monitor& monitor) {
 
   const Corpus& corpus = contest.corpus();
   const Index width = step_width(contest);
-  const PsimOptions options{.horizon = std::min<Index>({state_rows / width, width <= few_rows ? 3 : 1,
-                                                        corpus.labelled_steps() / examples_per_step}),
-                            .rounds = contest.has_one_rung() ? 6 : 2};
+  const PsimOptions options{
+      .horizon = std::min<Index>({state_rows / width, width <= few_rows ? 3 : 1, longest_horizon(corpus)}),
+      .rounds = contest.has_one_rung() ? 6 : 2};
   const Index steps =
       width <= always_whole
           ? corpus.steps()
@@ -80,8 +86,9 @@ template <FeatureMap Map>
 void enter_mapped(Contest& contest, std::string_view kind, const Map& map, const Monitor& monitor) {
   constexpr Index few_rows = 6;
   const Mapped learner{map, ridge_for(contest.corpus())};
-  const PsimOptions options{.horizon = step_width(contest) <= few_rows ? 1 : 0,
-                            .rounds = contest.has_one_rung() ? 6 : 3};
+  const PsimOptions options{
+      .horizon = std::min<Index>(step_width(contest) <= few_rows ? 1 : 0, longest_horizon(contest.corpus())),
+      .rounds = contest.has_one_rung() ? 6 : 3};
   enter_smach(contest, kind, Psim{learner, Identity(), options}, learner,
               contest.effort() == Effort::thorough ? 100'000 : 16'000, monitor);
 }
