@@ -38,7 +38,7 @@ TEST_CASE("a file has the documented bytes") {
   const auto count = [](char n) { return n + std::string(7, '\0'); };
   const std::string body = count(1) + "s" + "\2\1\0\0"s + "\1\1" + count(1) + count(2) + "ab" + count(1) +
                            count(1) + count(2) + "\0\0\x80\x3f\0\0\0\xc0"s;
-  CHECK(bytes.substr(0, 12) == "PREDSTAT\1\0\0\0"s);
+  CHECK(bytes.substr(0, 12) == "PREDSTAT\2\0\0\0"s);
   CHECK(bytes.substr(16) == count(static_cast<char>(body.size())) + body);
   CHECK(ps::detail::checksum("123456789") == 0xcbf43926U);
   CHECK(ps::to_bytes(ps::from_bytes<Sample>(bytes)) == bytes);

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -68,9 +66,8 @@ struct Entry {
   Rung rung;
   /// The entry whose errors it has learned, or -1.
   Index base = -1;
-  /// If set, it is called once everything has been chosen, with all steps and the rung's mean weight, and may
-  /// give a rung that has also learned from the held-out ones.
-  std::function<std::optional<Rung>(const Rung&, const Corpus&, double weight, const Monitor&)> finish{};
+  /// If set, it is called once everything has been chosen, and trains the rung on the held-out steps too.
+  std::function<Rung(const Rung&, const Corpus& all_steps, const Monitor&)> finish{};
 };
 
 }  // namespace detail

@@ -65,10 +65,8 @@ inline void learn_from_all_steps(Contest& contest, const std::vector<Term>& term
   for (Index i = 0; contest.corpus().held_out_steps() > 0 && i < contest.entry_count() && !monitor.stopped();
        ++i) {
     Entry& entry = contest.entry(i);
-    if (const RowWeights weights = contest.weights_of(i, terms); entry.finish && !weights.are_zero()) {
-      entry.rung =
-          entry.finish(entry.rung, all, mean_of(weights.smoothed), monitor.share(i, contest.entry_count()))
-              .value_or(entry.rung);
+    if (entry.finish && !contest.weights_of(i, terms).are_zero()) {
+      entry.rung = entry.finish(entry.rung, all, monitor.share(i, contest.entry_count()));
     }
   }
 }

@@ -121,7 +121,7 @@ class Ensemble {
       schedule.updates = std::max(scaled(schedule.updates, plan_.last_course), fewest_updates);
       schedule.rate *= gentle;
       entry.finish = [course, number = next_number() + 1](const Rung& rung, const Corpus& all,
-                                                          double /*weight*/, const Monitor& monitor) {
+                                                          const Monitor& monitor) {
         return rung_of(course.run(all, &rung, number, monitor).estimator, "gated");
       };
     }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "predstate/automatic/contest.hpp"
@@ -14,44 +13,6 @@
 // Boosted trees as the heads of two filters that only remember and average.
 
 namespace predstate::detail {
-
-/// Boosted trees that report progress. With `uses_all`, the validation examples first choose the number of
-/// rounds and then join the training examples.
-template <class = void>
-struct MonitoredTrees {
-  BoostedTreesOptions options;
-  Monitor monitor;
-  bool uses_all = false;
-
-  [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
-    BoostedTreesOptions own = options;
-    double least = std::numeric_limits<double>::infinity();
-    Index best_round = 1;
-    own.keep_going = [&](const BoostingProgress& progress) {
-      if (progress.validation_loss < least) {
-        least = progress.validation_loss;
-        best_round = progress.rounds;
-      }
-      return progress.rounds % 10 != 0 ||
-             monitor.report(static_cast<double>(progress.rounds) / static_cast<double>(options.rounds));
-    };
-    TreeEnsemble trees = BoostedTrees(own).fit(problem);
-    if (!uses_all || problem.validation.size() == 0) {
-      return trees;
-    }
-    own.rounds = best_round;
-    own.keep_going = {};
-    const Examples& first = problem.training;
-    const Examples& second = problem.validation;
-    return BoostedTrees(own).fit(
-        {{side_by_side({first.inputs, second.inputs}), side_by_side({first.targets, second.targets}),
-          stacked(first.weights, second.weights)},
-         {},
-         problem.layout,
-         problem.executor,
-         problem.seed});
-  }
-};
 
 struct TreePlan {
   const char* name;
@@ -96,22 +57,15 @@ void train_trees(Contest& contest, const Monitor& monitor) {
   const std::vector<TreePlan> plans = plan_trees(contest.corpus(), contest.effort());
   for (Index i = 0; i < std::ssize(plans) && (i == 0 || !monitor.stopped()); ++i) {
     const TreePlan& plan = plans[i];
-    const auto train = [&contest, plan](const Monitor& share, bool uses_all) {
-      return rung_of(
-          train_heads(contest.corpus(), MessagePassing<History, History>{plan.history, plan.history},
-                      MonitoredTrees<>{plan.options, share, uses_all}, contest.forecast() + 1, plan.examples),
-          "trees");
+    BoostedTreesOptions options = plan.options;
+    options.keep_going = [&, share = monitor.share(i, std::ssize(plans))](const BoostingProgress& progress) {
+      return progress.rounds % 10 != 0 ||
+             share.report(static_cast<double>(progress.rounds) / static_cast<double>(plan.options.rounds));
     };
-    Entry entry{train(monitor.share(i, std::ssize(plans)), false)};
-    // Trees that have seen every training step gain from the held-out ones too.
-    if (contest.effort() != Effort::quick && contest.corpus().labelled_steps() <= plan.examples) {
-      entry.finish = [train](const Rung& /*rung*/, const Corpus& /*all*/, double weight,
-                             const Monitor& /*monitor*/) {
-        constexpr double least_weight = 0.2;
-        return weight > least_weight ? std::optional(train({}, true)) : std::nullopt;
-      };
-    }
-    contest.enter({.name = plan.name}, {contest.add(std::move(entry))});
+    auto smoother =
+        train_heads(contest.corpus(), MessagePassing<History, History>{plan.history, plan.history},
+                    BoostedTrees(options), contest.forecast() + 1, plan.examples);
+    contest.enter({.name = plan.name}, {contest.add({rung_of(std::move(smoother), "trees")})});
   }
 }
 PREDSTATE_PRECOMPILED(train_trees);
