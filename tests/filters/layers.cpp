@@ -25,22 +25,22 @@ struct OneDense : Holding<Dense> {
   }
 };
 
-/// The layers that work in place do so on the outputs of another.
-struct Gelu : OneDense {
-  using OneDense::OneDense;
+/// It works in place, so on the outputs of another layer.
+struct Gelu : Holding<Dense> {
+  explicit Gelu(ps::Random& random) : Holding{random_dense(rows, rows, 1, random)} {}
   void forward(In inputs, Out outputs, Backpropagation& context) const {
-    OneDense::forward(inputs, outputs, context);
+    dense(layer, inputs, outputs, context);
     gelu(outputs, context);
   }
 };
 
-struct DroppedBranch : OneDense {
-  using OneDense::OneDense;
+struct DroppedBranch : Holding<Dense> {
+  explicit DroppedBranch(ps::Random& random) : Holding{random_dense(rows, rows, 1, random)} {}
   Dropout dropout{0.3, rows, ps::Random(1)};
   void forward(In inputs, Out outputs, Backpropagation& context) const {
     const Out copy = branch(inputs, context);
     dropout.forward(copy, ps::Random(2), context);
-    OneDense::forward(copy, outputs, context);
+    dense(layer, copy, outputs, context);
   }
 };
 

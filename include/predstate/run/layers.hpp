@@ -33,10 +33,17 @@ class Inference {
 
 namespace kernels {
 
-PREDSTATE_FUNCTION(block, logistic, (), (block x))({ return 0.5F + 0.5F * tanh(0.5F * x); });
+/// Eigen's own, which is faster than by way of tanh. Below the floor the result is under a float's rounding
+/// error, and would lead to subnormal numbers, which are slow.
+template <class Scalar>
+Block<Scalar> logistic(Block<Scalar> x) {
+  constexpr Scalar least_argument = -18;
+  return Block<Scalar>::of(
+      Eigen::internal::scalar_logistic_op<Scalar>().packetOp(larger(x, least_argument).lanes));
+}
 
 /// GELU in its logistic form (Hendrycks and Gimpel, 2016), in place. `derivatives` may be null.
-PREDSTATE_FUNCTION(void, activate, (logistic), (narrow * values, integer count, narrow* derivatives))
+PREDSTATE_KERNEL(activate, (narrow * values, integer count, narrow* derivatives))
 ({
   const narrow steepness = 1.702F;
   for (integer i = 0; i < count; i += block_size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <set>
@@ -35,7 +36,7 @@ struct LoggedArgument {
   /// Whatever the arrays hold.
   bool operator==(const LoggedArgument& other) const {
     return buffer == other.buffer && first == other.first && given.count == other.given.count &&
-           std::memcmp(&given.scalar, &other.given.scalar, sizeof given.scalar) == 0;
+           std::bit_cast<std::uint64_t>(given.scalar) == std::bit_cast<std::uint64_t>(other.given.scalar);
   }
 };
 

@@ -70,12 +70,13 @@ class KernelPrinter {
  private:
   const std::string& own_name(const std::string& word) { return names_[word] = prefix_ + '_' + word; }
 
-  /// What block.hpp and kernel.hpp give kernels, for blocks of one number.
+  /// What block.hpp, kernel.hpp and layers.hpp give kernels, for blocks of one number.
   void add_macros(const char* body) {
     for (const auto& [word, definition] : {std::pair{"load", "(from) (*(from))"},
                                            {"store", "(to, value) (*(to) = (value))"},
                                            {"sum_of_lanes", "(value) (value)"},
                                            {"least_of_lanes", "(value) (value)"},
+                                           {"logistic", "(x) (1 / (1 + exp(-(x))))"},
                                            {"smaller", "(a, b) ((b) < (a) ? (b) : (a))"},
                                            {"larger", "(a, b) ((a) < (b) ? (b) : (a))"}}) {
       if (!names_.contains(word) && has_word(body, word)) {

@@ -10,8 +10,8 @@ namespace predstate::detail {
 namespace kernels {
 
 /// Turns a_z and a_r into z and r, and forms a_p c_p.
-PREDSTATE_FUNCTION(void, open_gates, (logistic),
-                   (narrow * a, const narrow* c, integer units, integer product_count, narrow* products))
+PREDSTATE_KERNEL(open_gates,
+                 (narrow * a, const narrow* c, integer units, integer product_count, narrow* products))
 ({
   for (integer i = 0; i < product_count; i += block_size) {
     store(products + i, load(a + 3 * units + i) * load(c + 3 * units + i));
