@@ -127,7 +127,7 @@ void fit_readouts(GatedNetwork& network, const Corpus& training, const Teacher& 
   constexpr Index labelled_steps = 4096;
   constexpr Index most_steps = 8 * labelled_steps;
   // The problem is convex, so a short and fast schedule comes near its optimum.
-  const NetworkOptions options{.schedule = {.updates = 100, .rate = 0.05, .weight_decay = 0.03}};
+  const NetworkOptions options{.schedule = {.updates = 100, .rate = 0.15, .weight_decay = 0.003}};
 
   PerHead<Problem> problems;
   if (training.steps() > 0) {
