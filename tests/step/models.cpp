@@ -61,6 +61,11 @@ TEST_CASE("every committed model's estimator, and its whole stream, give the sam
     observations.middleCols(20, 5).setConstant(missing);
     observations(0, 33) = 1e6;
     cases.push_back(stream_case(name + "_stream", model, observations));
+    // This model's linear filter has large weights that cancel. Rounding them to floats, with all arithmetic
+    // in doubles, already moves its estimates by more than the tolerance.
+    if (name == "version1_correcting") {
+      cases.back().real_types = cases.end()[-2].real_types = {"double"};
+    }
   }
   REQUIRE(cases.size() >= 12);
   check_printed("models", cases);

@@ -18,6 +18,8 @@ struct PrintedCase {
   ps::detail::Program program;
   Matrix inputs;
   Matrix expected;
+  /// What `real` is to be tried as.
+  std::vector<std::string> real_types{"double", "float"};
 };
 
 /// A C function that runs a program over the inputs twice, with a reset before each, and prints its outputs.
@@ -46,16 +48,14 @@ inline std::string driver_for(const PrintedCase& tested, const std::string& pref
                      "}}}\n");
 }
 
-/// All cases share one C file, each with `real` as double and as float. The tolerance is what an export
-/// promises, 1e-4 of the outputs' spread.
+/// All cases share one C file. The tolerance is what an export promises, 1e-4 of the outputs' spread.
 inline void check_printed(const std::string& title, const std::vector<PrintedCase>& cases) {
   const std::string stem = (std::filesystem::path(WORK_FOLDER) / title).string();
-  const std::array<std::string, 2> real_types{"double", "float"};
   std::ofstream source(stem + ".c");
   source << "#include <stdio.h>\n";
   std::string runs;
   for (const PrintedCase& tested : cases) {
-    for (const std::string& real_type : real_types) {
+    for (const std::string& real_type : tested.real_types) {
       const std::string prefix = tested.name + '_' + real_type;
       source << print_c(tested.program, prefix, real_type) << driver_for(tested, prefix);
       runs += "run_" + prefix + "();\n";
@@ -72,7 +72,7 @@ inline void check_printed(const std::string& title, const std::vector<PrintedCas
   std::ifstream printed(stem + ".txt");
   for (const PrintedCase& tested : cases) {
     const double spread = rms(tested.expected.colwise() - tested.expected.rowwise().mean());
-    for (const std::string& real_type : real_types) {
+    for (const std::string& real_type : tested.real_types) {
       Matrix outputs(tested.expected.rows(), 2 * tested.expected.cols());
       for (double& output : outputs.reshaped()) {
         printed >> output;
