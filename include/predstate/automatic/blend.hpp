@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "predstate/core/matrix.hpp"
+#include "predstate/detail/deferred.hpp"
 
 namespace predstate::detail {
 
@@ -14,7 +15,7 @@ namespace predstate::detail {
 ///
 /// Errors come in runs, and a few runs may decide between two rungs. So the choice is made on every half of
 /// six stretches of the steps, and averaged: where the evidence is thin, both rungs stay.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 class Blender {
  public:
   /// `errors` are the candidates' outputs less the targets, cheapest candidate first. Values are weighed row
@@ -129,7 +130,7 @@ class Blender {
     }
     const double reach =
         std::log(near_factor) + flattered_steps / std::max(static_cast<double>(steps_), 100.0);
-    const Vector near = (losses < losses.minCoeff() + reach).cast<double>();
+    const Vector near = (losses < losses.minCoeff() + reach).template cast<double>();
     return (near.transpose() / near.sum()).replicate(rows_, 1);
   }
 

@@ -76,6 +76,7 @@ struct Entry {
 /// same held-out steps.
 class Contest {
  public:
+  template <class = void>
   Contest(Corpus corpus, const FitOptions& options, Index forecast, const detail::Ladder* earlier)
       : corpus_(std::move(corpus)),
         scored_(detail::scored_steps(corpus_)),
@@ -95,6 +96,7 @@ class Contest {
   [[nodiscard]] const detail::Ladder* earlier() const { return earlier_; }
 
   /// A sample of about `most` single steps, as inputs and targets, with the held-out ones as its validation.
+  template <class = void>
   [[nodiscard]] Problem examples(Index most) const {
     return detail::gather_problem(
         corpus_,
@@ -111,6 +113,7 @@ class Contest {
   }
 
   /// Enters a sum of rungs that have been added.
+  template <class = void>
   void enter(RungSummary summary, std::vector<detail::Term> terms) {
     candidates_.push_back(scored(std::move(summary), std::move(terms)));
   }
@@ -120,6 +123,7 @@ class Contest {
     return {std::ssize(entries_) - 1, detail::RowWeights::all(corpus_.target_size(), 1)};
   }
 
+  template <class = void>
   [[nodiscard]] detail::Candidate scored(RungSummary summary, std::vector<detail::Term> terms) const {
     detail::Candidate candidate{std::move(summary), std::move(terms)};
     const detail::Ladder ladder(sum_of(candidate.terms));
@@ -135,6 +139,7 @@ class Contest {
   detail::Entry& entry(Index number) { return entries_[number]; }
 
   /// The least mean squared error of any candidate's smoothed targets.
+  template <class = void>
   [[nodiscard]] double least_loss() const {
     double least = std::numeric_limits<double>::infinity();
     for (const detail::Candidate& candidate : candidates_) {
@@ -144,6 +149,7 @@ class Contest {
   }
 
   /// A rung's weights in a sum.
+  template <class = void>
   [[nodiscard]] detail::RowWeights weights_of(Index rung, const std::vector<detail::Term>& terms) const {
     auto sum = detail::RowWeights::all(corpus_.target_size(), 0);
     for (const detail::Term& term : terms) {
@@ -153,6 +159,7 @@ class Contest {
   }
 
   /// Holds each rung that has any weight, once, in the order in which they were added.
+  template <class = void>
   [[nodiscard]] detail::WeightedRungs sum_of(const std::vector<detail::Term>& terms) const {
     std::vector<detail::WeightedRungs::Member> members;
     std::vector<Index> places;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "predstate/automatic/verdict.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/train/statistics.hpp"
 
 // How far new logs may change a model whose old logs are gone. They get a share by their weight of evidence,
@@ -71,7 +72,7 @@ void limit_by_evidence(const Contest& contest, const Summary& summary, std::vect
 }
 
 /// The earlier estimate above the inputs, for a sample of the new steps.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Matrix situations_in(const Corpus& logs, const Ladder& earlier, Pass pass) {
   constexpr Index sample_steps = 16'384;
   const Corpus corpus =
@@ -87,7 +88,7 @@ Matrix situations_in(const Corpus& logs, const Ladder& earlier, Pass pass) {
 
 /// Coordinates in which the situations span -1 to 1: the estimate's own rows, and the principal axes of it
 /// all.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Affine region_of(const Matrix& situations, Index estimate_rows) {
   // In deviations of the earlier logs. A narrower range would be left by noise alone.
   constexpr double least_half_width = 0.1;
@@ -102,7 +103,7 @@ Affine region_of(const Matrix& situations, Index estimate_rows) {
 
 /// Whether the new logs are at least as many as the earlier ones, and spread as far. Those had mean 0 and
 /// deviation 1 in every channel and label that varied, or showed every tag.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 bool covers_earlier_logs(const Corpus& corpus, const Matrix& situations, double earlier_steps) {
   constexpr double least_deviation = 0.7;
   constexpr double most_shift = 0.5;

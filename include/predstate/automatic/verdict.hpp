@@ -37,8 +37,9 @@ std::vector<RowWeights> best_shares(const Contest& contest) {
 }
 
 /// The rungs of the candidates from the `first` on, weighed by their shares.
-inline std::vector<Term> terms_of(const Contest& contest, const std::vector<RowWeights>& shares,
-                                  std::size_t first = 0) {
+template <class = void>
+std::vector<Term> terms_of(const Contest& contest, const std::vector<RowWeights>& shares,
+                           std::size_t first = 0) {
   std::vector<Term> terms;
   for (std::size_t i = first; i < shares.size(); ++i) {
     for (const Term& term : contest.candidates()[i].terms) {
@@ -48,7 +49,8 @@ inline std::vector<Term> terms_of(const Contest& contest, const std::vector<RowW
   return terms;
 }
 
-inline std::vector<RungSummary> summaries_of(const Contest& contest, const std::vector<RowWeights>& shares) {
+template <class = void>
+std::vector<RungSummary> summaries_of(const Contest& contest, const std::vector<RowWeights>& shares) {
   std::vector<RungSummary> all;
   for (std::size_t i = 0; i < shares.size(); ++i) {
     RungSummary& summary = all.emplace_back(contest.candidates()[i].summary);

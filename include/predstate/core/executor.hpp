@@ -80,6 +80,7 @@ class Executor {
 
   /// The one reduction: adds part(0) to part(count - 1) in that order, then adds up the ranks. The result
   /// does not depend on the number of threads. Parts have one shape; a rank may have none.
+  template <class = void>
   [[nodiscard]] Matrix sum(Index count, const std::function<Matrix(Index)>& part) const {
     Matrix total;
     std::vector<Matrix> wave(std::min<Index>(count, threads_ == 1 ? 1 : 4 * threads_));
@@ -113,6 +114,7 @@ class Executor {
   }
 
   /// Every rank's columns side by side.
+  template <class = void>
   [[nodiscard]] Matrix gather(Matrix columns) const {
     if (!cluster_) {
       return columns;
@@ -127,6 +129,7 @@ class Executor {
   }
 
   /// Whether `condition` holds on any rank.
+  template <class = void>
   [[nodiscard]] bool any(bool condition) const {
     Matrix votes = Matrix::Constant(1, 1, condition ? 1 : 0);
     sum_ranks(votes);
@@ -134,6 +137,7 @@ class Executor {
   }
 
  private:
+  template <class = void>
   [[nodiscard]] Matrix shapes_of(const Matrix& values) const {
     Matrix shapes = Matrix::Zero(2, ranks());
     shapes(0, rank()) = static_cast<double>(values.rows());

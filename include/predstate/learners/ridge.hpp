@@ -20,9 +20,11 @@ class Ridge {
    public:
     explicit Solver(std::vector<double> penalties) : penalties_(std::move(penalties)) {}
 
+    template <class = void>
     [[nodiscard]] static Matrix statistics(const Examples& examples) {
       return detail::regression_statistics(examples.inputs, examples.targets, examples.weights);
     }
+    template <class = void>
     [[nodiscard]] Affine solve(const Matrix& training, const Matrix& validation) const {
       return detail::solve_regression(training, validation, penalties_);
     }
@@ -44,6 +46,7 @@ class Ridge {
     return Solver({10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12});
   }
 
+  template <class = void>
   [[nodiscard]] Affine fit(const Problem& problem) const;
 
  private:
@@ -54,7 +57,8 @@ namespace detail {
 
 /// Fits a statistics learner to a problem's rows, summing fixed shards on the problem's threads.
 template <class Solver>
-auto solve_from_rows(const Solver& solver, const Problem& problem) {
+auto solve_from_rows(const Solver& solver, const Problem& problem)
+    -> decltype(solver.solve(Matrix(), Matrix())) {
   problem.validate();
   const auto statistics = [&](const Examples& examples) {
     constexpr Index shard = 4096;
@@ -77,6 +81,9 @@ PREDSTATE_PRECOMPILED(fit_ridge);
 
 }  // namespace detail
 
-inline Affine Ridge::fit(const Problem& problem) const { return detail::fit_ridge(*this, problem); }
+template <class>
+Affine Ridge::fit(const Problem& problem) const {
+  return detail::fit_ridge(*this, problem);
+}
 
 }  // namespace predstate

@@ -64,7 +64,8 @@ Affine fit_start(const Corpus& corpus, const Window& window, const StateTargets&
 PREDSTATE_PRECOMPILED(fit_start);
 
 /// Recent observations and moving averages, as many as make a few hundred rows.
-inline History history_for(Index channels) {
+template <class = void>
+History history_for(Index channels) {
   const Index room = std::clamp<Index>(256 / channels, 1, 16);
   const Index averages = std::min<Index>(room * 2 / 3, 8);
   std::vector<double> rates;

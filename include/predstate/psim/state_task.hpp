@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/psim/first_guess.hpp"
 #include "predstate/psim/psim_options.hpp"
 
@@ -29,7 +30,7 @@ struct StateTask {
 /// A feature of a window that lacks a label is unknown. Where labels are seldom logged together all would be,
 /// so the map then sees a missing label as its mean. That only shapes the state: no head is taught such a
 /// label.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 void fit_window_features(const Corpus& corpus, const WindowFeatures& fit_features, StateTask& task) {
   const auto windows = [window = task.window](const Batch& batch, Index ahead, Known needed) {
     Rows rows = window.of(batch, ahead);

@@ -75,11 +75,13 @@ struct InputEncoder {
 
   /// Encodes a whole sequence. `gaps` gets each step's share of missing channels. For smoothing, later
   /// readings may confirm a doubtful one, and gaps that no flag marks are filled from both sides.
+  template <class = void>
   void encode(Input observations, Pass pass, Output inputs, Output gaps, Scratch& scratch) const {
     encode_steps(*this, observations, pass, nullptr, inputs, gaps, scratch);
   }
 
   /// Causally encodes the next steps of a stream.
+  template <class = void>
   void encode_next(Input observations, EncoderMemory& memory, Output inputs, Output gaps,
                    Scratch& scratch) const {
     encode_steps(*this, observations, Pass::causal, &memory, inputs, gaps, scratch);

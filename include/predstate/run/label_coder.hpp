@@ -85,6 +85,7 @@ class LabelCoder {
     }
   }
 
+  template <class = void>
   [[nodiscard]] Matrix decoded(Input outputs, double power = 1) const {
     Matrix labels(label_rows(), outputs.cols());
     Scratch scratch;

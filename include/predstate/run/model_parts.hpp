@@ -32,6 +32,7 @@ struct ModelFrame : AnyEstimator {
   }
 
   /// The label at the start of a sequence, encoded. It has no rows if the model takes none.
+  template <class = void>
   [[nodiscard]] Matrix encode_start(Input label) const {
     const LabelCoder& labels = encoding.labels;
     if (encoding.inputs.start_rows == 0) {

@@ -25,7 +25,8 @@ struct ColumnSurvey {
   Stretches labels{};
 };
 
-inline std::vector<AngleClaim> angle_claims(const SequenceSource& source, const std::vector<Index>& unread) {
+template <class = void>
+std::vector<AngleClaim> angle_claims(const SequenceSource& source, const std::vector<Index>& unread) {
   const Schema& schema = source.schema();
   const Index inputs = source.observation_rows();
   std::vector<AngleClaim> claims(inputs + source.label_rows(), AngleClaim::none);

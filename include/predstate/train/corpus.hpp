@@ -62,6 +62,7 @@ class Corpus {
   [[nodiscard]] Index held_out_steps() const { return view_->held_out_steps; }
 
   /// The segments that pass a test.
+  template <class = void>
   [[nodiscard]] Corpus where(const std::function<bool(const Segment&)>& keep) const {
     std::vector<Segment> kept;
     std::copy_if(segments().begin(), segments().end(), std::back_inserter(kept), keep);
@@ -70,6 +71,7 @@ class Corpus {
 
   /// A seeded choice of whole segments, of about `most` steps or all there are. It has segments with and
   /// without held-out steps, and some with each label.
+  template <class = void>
   [[nodiscard]] Corpus sample(Index most) const {
     constexpr std::size_t most_patterns = 16;
     if (steps() <= most) {
@@ -95,6 +97,7 @@ class Corpus {
 
   /// Segments with held-out steps, or any segments if there are none: where models are compared. With
   /// many targets there are fewer than `most` steps, which bounds memory.
+  template <class = void>
   [[nodiscard]] Corpus validation(Index most = 65'536) const {
     most = std::min(most, std::max<Index>(2'000'000 / target_size(), 4096));
     const Corpus judged =
@@ -109,6 +112,7 @@ class Corpus {
   }
 
   /// Random stretches of at most `length` steps, which cover all steps about equally.
+  template <class = void>
   [[nodiscard]] std::vector<Segment> draw_crops(Index count, Index length, Random& generator) const {
     std::vector<Segment> crops;
     while (std::ssize(crops) < count && steps() > 0) {
@@ -122,6 +126,7 @@ class Corpus {
   }
 
   /// The same corpus with other stretches of its sequences.
+  template <class = void>
   [[nodiscard]] Corpus showing(std::vector<Segment> parts) const {
     Corpus view = *this;
     view.show(std::move(parts));
@@ -129,6 +134,7 @@ class Corpus {
   }
 
   /// For a last pass of training, once everything has been chosen.
+  template <class = void>
   [[nodiscard]] Corpus holding_nothing_out() const {
     Corpus view = *this;
     view.shown_.holds_out = false;
@@ -138,6 +144,7 @@ class Corpus {
 
   /// A few long sequences, or labels that are missing at their ends, hardly show how a sequence begins and
   /// ends. Short crops then stand in for the ends that are lacking.
+  template <class = void>
   [[nodiscard]] Corpus with_enough_starts() const {
     constexpr double enough = 24;
     if (has_extra_starts_) {
@@ -162,6 +169,7 @@ class Corpus {
   }
 
   /// The inputs are followed by the channels' innovations.
+  template <class = void>
   [[nodiscard]] Corpus with_innovations() const {
     Corpus view = *this;
     view.shown_.innovations = true;
@@ -169,6 +177,7 @@ class Corpus {
   }
 
   /// Observations pass through `damage` first, and are then encoded as for `pass` at run time.
+  template <class = void>
   [[nodiscard]] Corpus damaged(Pass pass, std::function<void(const Segment&, Matrix&)> damage) const {
     Corpus view = *this;
     view.shown_.pass = pass;
@@ -178,13 +187,18 @@ class Corpus {
 
   /// This rank's shards.
   [[nodiscard]] Index shard_count() const { return std::ssize(view_->shards); }
-  [[nodiscard]] Batch shard(Index number) const { return batch(view_->shards[number]); }
+  template <class = void>
+  [[nodiscard]] Batch shard(Index number) const {
+    return batch(view_->shards[number]);
+  }
 
   /// One pass over the corpus: the sum of a matrix over all shards of all ranks.
+  template <class = void>
   [[nodiscard]] Matrix sum(const std::function<Matrix(const Batch&)>& of) const {
     return executor().sum(shard_count(), [&](Index number) { return of(shard(number)); });
   }
 
+  template <class = void>
   [[nodiscard]] Batch batch(std::vector<Segment> lanes) const {
     return detail::make_batch(*store_, shown_, std::move(lanes));
   }
@@ -204,6 +218,7 @@ class Corpus {
 
   /// At run time a start label comes only with a sequence's first step. So each sequence's segments become
   /// one that begins there, unless it would be longer than `longest`.
+  template <class = void>
   [[nodiscard]] Corpus from_their_starts(Index longest) const {
     std::map<std::pair<Index, Index>, Segment> joined;
     for (const Segment& segment : segments()) {
@@ -220,6 +235,7 @@ class Corpus {
     return showing(std::move(parts));
   }
 
+  template <class = void>
   void show(std::vector<Segment> parts) {
     View view{std::move(parts)};
     view.shards = group_into_shards(store_->source, view.segments);

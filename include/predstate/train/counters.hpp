@@ -15,6 +15,7 @@
 #include "predstate/core/executor.hpp"
 #include "predstate/core/source.hpp"
 #include "predstate/detail/build.hpp"
+#include "predstate/detail/deferred.hpp"
 
 namespace predstate::detail {
 namespace counters {
@@ -26,7 +27,8 @@ struct Sample {
   std::vector<Index> bounds{0};
 };
 
-inline Sample draw_sample(const SequenceSource& source, const Executor& executor) {
+template <class = void>
+Sample draw_sample(const SequenceSource& source, const Executor& executor) {
   constexpr Index most_numbers = 1 << 21;
   constexpr Index fewest_stretches = 8;
   const Index rows = source.observation_rows();
@@ -73,7 +75,8 @@ struct Motion {
 };
 
 /// Durations are by the row `clock`, or in steps if that is -1.
-inline Motion trace(const Sample& sample, Index row, Index clock) {
+template <class = void>
+Motion trace(const Sample& sample, Index row, Index clock) {
   Motion motion;
   for (std::size_t stretch = 1; stretch < sample.bounds.size(); ++stretch) {
     double held = missing;
@@ -122,7 +125,8 @@ double mean_run(const std::vector<Move>& moves, const Condition& condition) {
 }
 
 /// A coarse clock holds each value about equally long; an odometer stands still while the vehicle does.
-inline bool pauses(const std::vector<double>& holds) {
+template <class = void>
+bool pauses(const std::vector<double>& holds) {
   constexpr double most_paused_share = 0.05;
   const Eigen::Map<const Eigen::ArrayXd> lengths(holds.data(), std::ssize(holds));
   const double longest_usual = 3 * median_of(holds, std::identity()) + 2;
@@ -130,7 +134,8 @@ inline bool pauses(const std::vector<double>& holds) {
 }
 
 /// A counter runs all the time; the range to a landmark falls steadily too, but only while it is in view.
-inline bool is_mostly_silent(const std::vector<double>& waits) {
+template <class = void>
+bool is_mostly_silent(const std::vector<double>& waits) {
   constexpr double least_active_share = 0.25;
   return median_of(waits, std::identity()) * static_cast<double>(waits.size()) < least_active_share;
 }
@@ -140,7 +145,8 @@ inline constexpr std::size_t fewest_moves = 12;
 
 /// Whether the pace only jitters. Moves are merged in pairs, again and again, so that noise averages out
 /// and a slow change of pace shows as a correlation between neighbours.
-inline bool keeps_pace(std::vector<Move> moves) {
+template <PREDSTATE_DEFERRED>
+bool keeps_pace(std::vector<Move> moves) {
   // Timers drift by less than this share of their pace.
   constexpr double negligible_spread = 0.02;
   // Intervals that are uniform within half a period of their mean give 0.29; the arrivals of random events 1.
@@ -174,7 +180,8 @@ inline bool keeps_pace(std::vector<Move> moves) {
 }
 
 /// Lost rows make a counter skip, but now and then; a sensor that speeds up stays fast.
-inline bool keeps_pace_between_skips(std::vector<Move> moves) {
+template <class = void>
+bool keeps_pace_between_skips(std::vector<Move> moves) {
   // If every other row is lost, runs of skips have a mean length of 2.
   constexpr double longest_mean_run = 3;
   const auto skips = [fastest = 1.5 * median_of(moves, &Move::pace)](const Move& move) {
@@ -200,7 +207,8 @@ inline bool is_unix_time(double value) {
 }
 
 /// Whether these moves against a row's direction are a counter's wraps or restarts: alike, and few.
-inline bool are_wraps(const std::vector<Move>& returns, double usual_size, std::size_t all_moves) {
+template <class = void>
+bool are_wraps(const std::vector<Move>& returns, double usual_size, std::size_t all_moves) {
   // A counter of two bits wraps at one move in four.
   constexpr double most_wrap_share = 0.3;
   // Rows out of order, and junk.
@@ -217,7 +225,8 @@ inline bool are_wraps(const std::vector<Move>& returns, double usual_size, std::
          !is_full_turn(period);
 }
 
-inline bool counts(Motion motion) {
+template <class = void>
+bool counts(Motion motion) {
   std::vector<Move>& moves = motion.moves;
   if (moves.size() < fewest_moves || pauses(motion.holds) || is_mostly_silent(motion.waits)) {
     return false;

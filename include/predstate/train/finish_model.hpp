@@ -26,7 +26,8 @@ struct TrainingOptions {
 namespace detail {
 
 /// The same labels with these weights on their tags, unless none are given.
-inline LabelCoder with_class_weights(const LabelCoder& labels, const std::map<std::string, double>& given) {
+template <class = void>
+LabelCoder with_class_weights(const LabelCoder& labels, const std::map<std::string, double>& given) {
   const std::vector<std::string>& names = labels.tag_names();
   std::vector<double> weights(names.size(), 1.0);
   for (const auto& [name, weight] : given) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "predstate/core/executor.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/autoregression.hpp"
 #include "predstate/train/regression.hpp"
 #include "predstate/train/statistics.hpp"
@@ -11,10 +12,10 @@
 namespace predstate::detail {
 
 /// Gives errors with this covariance unit variance and little correlation.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Affine whitener_for(const Matrix& error_covariance) {
   const Vector gains = (error_covariance.diagonal().array() + 1e-12).rsqrt();
-  const Spectrum correlation = spectrum(error_covariance.cwiseProduct(gains * gains.transpose()));
+  const Spectrum correlation = spectrum(Matrix(error_covariance.cwiseProduct(gains * gains.transpose())));
   const Vector roots = (correlation.values.array().max(0) + 0.02).rsqrt();
   const Matrix scaled = correlation.vectors * roots.asDiagonal();
   const Matrix inverse_root = scaled * correlation.vectors.transpose();
@@ -30,7 +31,7 @@ ChannelGroup holding_group(Index size) {
 }
 
 /// Fills the sequences' gaps with `group`, and fits a better group to the result.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 ChannelGroup improve(const ChannelGroup& group, const std::vector<Matrix>& sequences, Index steps) {
   const Autoregression current({group});
   Matrix pasts(group.history.state_size(), steps);
@@ -68,7 +69,7 @@ ChannelGroup improve(const ChannelGroup& group, const std::vector<Matrix>& seque
 }
 
 /// `sequences` are standardised channels with NaN in their gaps.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Autoregression fit_autoregression(const std::vector<Matrix>& sequences, const Executor& executor) {
   constexpr Index largest_group = 24;
   const Index channels = sequences.front().rows();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/calibration.hpp"
 #include "predstate/train/held_out.hpp"
 #include "predstate/train/regression.hpp"
@@ -12,7 +13,7 @@
 namespace predstate::detail {
 
 /// The power of the scores that gives the true tags the highest likelihood.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 double fit_power(const Examples& scores) {
   const Index count = std::min<Index>(scores.size(), 200'000 / scores.inputs.rows());
   Matrix logarithms(scores.inputs.rows(), count);
@@ -39,7 +40,7 @@ double fit_power(const Examples& scores) {
 
 /// Two rows, linear in the features: the logarithm of the errors' deviation, and of their 90% quantile.
 /// The first `clean` errors come from undamaged data, on which both are made exact.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index clean) {
   constexpr double coverage = 0.9;
   const Eigen::ArrayXd sizes = errors.abs().max(1e-3 * errors.head(clean).abs().mean() + 1e-15).log();
@@ -79,14 +80,14 @@ Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index cl
   match_quantile(clean, coverage);
   // A fit to few separate runs of misses flatters itself, so it is then allowed fewer misses.
   const Eigen::ArrayXd misses = (excess().head(clean) > 1e-9).template cast<double>();
-  const double runs = 1 + (misses.tail(clean - 1) > misses.head(clean - 1)).cast<double>().sum();
+  const double runs = 1 + (misses.tail(clean - 1) > misses.head(clean - 1)).template cast<double>().sum();
   match_quantile(clean, 1 - (1 - coverage) * runs / (runs + 10));
   keep(1);
   return spread;
 }
 
 /// Cuts gaps of 1 to 60 steps into the observations, most of them in all sensors at once.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 void cut_gaps(const Schema& schema, Random random, Matrix& observations) {
   for (Index t = 1 + random.below(40); t < observations.cols(); t += 5 + random.below(50)) {
     const Index length =
@@ -102,7 +103,7 @@ void cut_gaps(const Schema& schema, Random random, Matrix& observations) {
 }
 
 /// For each lead, held-out examples whose inputs are the outputs and, for values, then the spread features.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 std::vector<Examples> calibration_examples(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
                                            Index leads) {
   const Index size = corpus.target_size();
@@ -142,7 +143,7 @@ std::vector<Examples> calibration_examples(const Corpus& corpus, const Evaluatio
 }
 
 /// `parts` come from `calibration_examples`, the undamaged ones first.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
   const LabelCoder& labels = corpus.encoding().labels;
   const Index size = labels.size();
@@ -166,7 +167,7 @@ Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
     }
     const double scale = labels.codec(label).scale();
     const Affine own =
-        fit_spread(inputs(Eigen::seq(size, inputs.rows() - 1), steps),
+        fit_spread(Matrix(inputs(Eigen::seq(size, inputs.rows() - 1), steps)),
                    Eigen::ArrayXd::Map(errors.data(), std::ssize(errors)) / (scale > 0 ? scale : 1), clean);
     spread.parameters().row(label) = own.parameters().row(0);
     spread.parameters().row(rows + label) = own.parameters().row(1);

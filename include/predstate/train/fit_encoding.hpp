@@ -54,7 +54,8 @@ std::vector<Categories> find_categories(const SequenceSource& source, const std:
 
 /// Whether most of a channel's missing steps lie in long gaps, after which it reads something quite new.
 /// Filling such gaps from the past would invent readings.
-inline bool comes_and_goes(const Stretches& stretches, Index channel) {
+template <class = void>
+bool comes_and_goes(const Stretches& stretches, Index channel) {
   constexpr Index long_gap = 16;
   // In deviations: half the distance between two independent readings.
   constexpr double quite_new = 0.7;

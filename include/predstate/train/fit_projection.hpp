@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "predstate/detail/copy.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/affine.hpp"
 #include "predstate/train/encoded_steps.hpp"
 #include "predstate/train/split.hpp"
@@ -16,7 +17,7 @@ namespace predstate::detail {
 
 /// Chooses at most 256 linear functions of wide inputs, in time linear in their number: the principal
 /// components, the single rows that correlate most with the labels, and the categories' mean labels.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 class ProjectionSurvey {
  public:
   /// `encode` gives a segment's `rows` wide inputs, of which the last `indicators` are categories.
@@ -59,7 +60,7 @@ class ProjectionSurvey {
   static constexpr Index most_mixes = 32;
 
   [[nodiscard]] Matrix sum(const std::vector<Segment>& pieces,
-                           const std::function<Matrix(const Segment&)>& of) const {
+                           const std::function<predstate::Matrix(const Segment&)>& of) const {
     return sum_over_segments(source_, pieces, executor_, of);
   }
 
@@ -71,7 +72,7 @@ class ProjectionSurvey {
       split_.for_each_held(piece, [&](Index first, Index end) {
         steps.targets.middleCols(first - piece.position, end - first).setConstant(missing);
       });
-      const Matrix known = (!steps.targets.array().isNaN()).colwise().any().cast<double>();
+      const Matrix known = (!steps.targets.array().isNaN()).colwise().any().template cast<double>();
       const Matrix targets = steps.targets.array().isNaN().select(0, steps.targets);
       const Matrix inputs = stacked(steps.inputs.topRows(rows_), known);
       return side_by_side({inputs * Matrix(stacked(mixes * targets, known).transpose()),
@@ -90,7 +91,7 @@ class ProjectionSurvey {
         const Matrix inputs = encode_(piece).inputs.topRows(rows_);
         return Matrix(inputs * Matrix((across * inputs).transpose() / steps));
       });
-      const Spectrum gram = spectrum(Matrix(image.transpose()) * image);
+      const Spectrum gram = spectrum(Matrix(Matrix(image.transpose()) * image));
       variances = gram.values.array().max(1e-12 * gram.values(0) + 1e-24).sqrt();
       basis = image * Matrix(gram.vectors * variances.inverse().matrix().asDiagonal());
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/train/column_survey.hpp"
 
 namespace predstate::detail {
@@ -16,8 +17,9 @@ struct Scales {
 };
 
 /// A channel for each row that is not `unread`, and two for an angle, all still in the user's units.
-inline std::vector<Channel> raw_channels(const std::vector<Guard>& guards, const std::vector<Index>& unread,
-                                         Index clock) {
+template <class = void>
+std::vector<Channel> raw_channels(const std::vector<Guard>& guards, const std::vector<Index>& unread,
+                                  Index clock) {
   std::vector<Channel> channels;
   for (Index row = 0; row < std::ssize(guards); ++row) {
     if (const double period = guards[row].period; period > 0) {
@@ -31,7 +33,8 @@ inline std::vector<Channel> raw_channels(const std::vector<Guard>& guards, const
 }
 
 /// Screened readings as channels, with NaN where they are missing.
-inline Matrix standardised(const std::vector<Channel>& channels, Input readings) {
+template <class = void>
+Matrix standardised(const std::vector<Channel>& channels, Input readings) {
   Matrix values(std::ssize(channels), readings.cols());
   for (Index t = 0; t < values.cols(); ++t) {
     for (Index c = 0; c < values.rows(); ++c) {
@@ -42,7 +45,7 @@ inline Matrix standardised(const std::vector<Channel>& channels, Input readings)
 }
 
 /// Finds channels' means and deviations from all steps, without the junk.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 class ScaleSurvey {
  public:
   /// A first guess from the guards keeps the sums exact far from the origin, and at any size.
@@ -65,8 +68,8 @@ class ScaleSurvey {
     const Eigen::ArrayXXd values = standardised(channels_, screened);
     const Eigen::ArrayXXd known = values.isNaN().select(0, values);
     Matrix totals = Matrix::Zero(width(), 3);
-    totals.col(0) << (!values.isNaN()).cast<double>().rowwise().sum(),
-        (screened.array().isNaN() && !readings.array().isNaN()).cast<double>().rowwise().sum();
+    totals.col(0) << (!values.isNaN()).template cast<double>().rowwise().sum(),
+        (screened.array().isNaN() && !readings.array().isNaN()).template cast<double>().rowwise().sum();
     totals.col(1).head(known.rows()) = known.rowwise().sum();
     totals.col(2).head(known.rows()) = known.square().rowwise().sum();
     return totals;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <vector>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/estimator.hpp"
 #include "predstate/train/lesson.hpp"
 
@@ -62,7 +63,7 @@ Examples held_out_examples(const Corpus& validation, const Lesson& lesson) {
 
 /// The sum over a lesson's rows of the mean squared distance between inputs and targets, on its held-out
 /// examples, or on the training ones if there are none. Infinite if it is not a number.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 double held_out_loss(const Corpus& validation, const Lesson& lesson) {
   // Sums of squares for training and held-out steps, then their counts.
   const Matrix sums = validation.sum([&](const Batch& batch) {
@@ -86,10 +87,13 @@ double held_out_loss(const Corpus& validation, const Lesson& lesson) {
 PREDSTATE_PRECOMPILED(held_out_loss);
 
 /// The steps on which a fit's candidates and its final model are scored.
-inline Corpus scored_steps(const Corpus& corpus) { return corpus.validation(32'768); }
+template <class = void>
+Corpus scored_steps(const Corpus& corpus) {
+  return corpus.validation(32'768);
+}
 
 /// The outputs for the current step as inputs, beside the true targets.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Examples held_out_outputs(const Corpus& validation, const Evaluation& evaluate, Pass pass) {
   return held_out_examples(validation, [&](const Batch& batch) {
     return Rows{evaluate(batch, pass).topRows(batch.targets.rows()), batch.targets, batch.held_out};

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/train/split.hpp"
 
 namespace predstate::detail {
@@ -26,7 +27,7 @@ struct LabelCensus {
 };
 
 /// Counts labels, and chooses a split that leaves each of them steps to learn from and steps to be judged on.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 class LabelCounter {
  public:
   LabelCounter(const SequenceSource& source, const std::vector<Segment>& segments, const Executor& executor)
@@ -40,7 +41,7 @@ class LabelCounter {
     enum Row : Index { any, all, pattern, at_first, at_last, rows };
     Matrix counts = Matrix::Zero(rows, std::ssize(segments_));
     LabelCensus found{sum([&](const Segment& segment, const Matrix& labels) {
-      const Eigen::ArrayXXd known = (!labels.array().isNaN()).cast<double>();
+      const Eigen::ArrayXXd known = (!labels.array().isNaN()).template cast<double>();
       const Eigen::ArrayXd present = known.rowwise().maxCoeff();
       const Eigen::ArrayXd per_step = known.colwise().sum();
       auto own = counts.col(place_of(segment, segments_));
@@ -96,7 +97,8 @@ class LabelCounter {
   }
 
  private:
-  [[nodiscard]] Matrix sum(const std::function<Matrix(const Segment&, const Matrix& labels)>& of) const {
+  [[nodiscard]] Matrix sum(
+      const std::function<predstate::Matrix(const Segment&, const Matrix& labels)>& of) const {
     return sum_over_segments(source_, segments_, executor_, [&](const Segment& segment) {
       return of(segment, read_segment(source_, segment).labels);
     });

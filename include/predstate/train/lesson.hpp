@@ -25,7 +25,8 @@ using Lesson = std::function<Rows(const Batch&)>;
 /// Which of its targets an example must have. Learners need all; scores take each where it is known.
 enum class Known { all, any };
 
-inline bool has_targets(const Matrix& targets, Index column, Known needed) {
+template <class = void>
+bool has_targets(const Matrix& targets, Index column, Known needed) {
   const double* first = targets.data() + column * targets.rows();
   const auto is_missing = [](double target) { return std::isnan(target); };
   return needed == Known::all ? std::none_of(first, first + targets.rows(), is_missing)

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 
+#include "predstate/detail/deferred.hpp"
 #include "predstate/run/affine.hpp"
 
 namespace predstate {
@@ -14,8 +15,8 @@ namespace detail {
 /// The weighted sum of z [z; targets]^T, where z is the inputs followed by 1. Of the symmetric part only
 /// the upper triangle is filled, and its lower left corner holds the sum of the targets' squares. Sums over
 /// separate examples add up.
-template <class = void>
-Matrix regression_statistics(Input inputs, Input targets, const Eigen::Ref<const Vector>& weights) {
+template <PREDSTATE_DEFERRED>
+Matrix regression_statistics(Input inputs, Input targets, const Eigen::Ref<const Eigen::VectorXd>& weights) {
   constexpr Index block = 128;
   constexpr Index band = 4 * row_padding<double>;
   const Index size = inputs.rows() + 1;
@@ -50,7 +51,7 @@ inline double total_weight(const Matrix& statistics) {
 }
 
 /// Second moments about given means.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 struct CentredMoments {
   Matrix inputs;
   Matrix cross;
@@ -65,7 +66,7 @@ struct CentredMoments {
     const Vector shift = own_mean - input_mean;
     targets =
         statistics(size, 0) / weight - own_targets.squaredNorm() + (own_targets - target_mean).squaredNorm();
-    inputs = statistics.topLeftCorner(size, size).selfadjointView<Eigen::Upper>();
+    inputs = statistics.topLeftCorner(size, size).template selfadjointView<Eigen::Upper>();
     cross = statistics.topRightCorner(size, target_mean.size());
     for (Index j = 0; j < size; ++j) {
       inputs.col(j) = inputs.col(j) / weight - own_mean * own_mean(j) + shift * shift(j);
@@ -81,7 +82,7 @@ struct CentredMoments {
 /// in falling order; the one with the least squared error on `validation` wins, or without validation
 /// examples the first that is at most 1 / (10 n). A `norm` replaces the mean variance as the matrix that a
 /// penalty multiplies.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Affine solve_regression(const Matrix& training, const Matrix& validation, std::span<const double> penalties,
                         const Matrix& norm = {}) {
   // A smaller penalty amplifies rounding, so it must lower the squared error by this share.
@@ -140,7 +141,8 @@ PREDSTATE_PRECOMPILED(solve_regression);
 }  // namespace detail
 
 /// Ridge regression with one given penalty.
-inline Affine regress(Input inputs, Input targets, const Eigen::Ref<const Vector>& weights, double penalty) {
+template <class = void>
+Affine regress(Input inputs, Input targets, const Eigen::Ref<const Vector>& weights, double penalty) {
   return detail::solve_regression(detail::regression_statistics(inputs, targets, weights), {}, {&penalty, 1});
 }
 

@@ -37,7 +37,8 @@ inline Index longest_length(const std::vector<Segment>& segments) {
 }
 
 /// Cuts each segment into pieces of nearly equal length.
-inline std::vector<Segment> cut_up(const std::vector<Segment>& segments, Index longest) {
+template <class = void>
+std::vector<Segment> cut_up(const std::vector<Segment>& segments, Index longest) {
   std::vector<Segment> pieces;
   for (const Segment& whole : segments) {
     const Index count = divide_up(whole.length, longest);
@@ -50,7 +51,8 @@ inline std::vector<Segment> cut_up(const std::vector<Segment>& segments, Index l
   return pieces;
 }
 
-inline std::vector<Segment> cut_into_segments(const SequenceSource& source, Index longest) {
+template <class = void>
+std::vector<Segment> cut_into_segments(const SequenceSource& source, Index longest) {
   std::vector<Segment> sequences;
   for (Index sequence = 0, position = 0; sequence < source.size(); position += source.length(sequence++)) {
     sequences.push_back({sequence, 0, source.length(sequence), position});
@@ -59,7 +61,8 @@ inline std::vector<Segment> cut_into_segments(const SequenceSource& source, Inde
 }
 
 /// Reads a segment, and refuses what a source of the user's own should not have given.
-inline Steps read_segment(const SequenceSource& source, const Segment& segment) {
+template <class = void>
+Steps read_segment(const SequenceSource& source, const Segment& segment) {
   Steps steps = source.read(segment.sequence, segment.first, segment.length);
   const auto check = [&](const Matrix& values, Index rows, const char* what) {
     require(values.rows() == rows && values.cols() == segment.length, "sequence ", segment.sequence,
@@ -73,7 +76,8 @@ inline Steps read_segment(const SequenceSource& source, const Segment& segment) 
 }
 
 /// A seeded choice of segments, in their old order, that just reaches `steps` steps.
-inline std::vector<Segment> sample_segments(std::vector<Segment> segments, Index steps, Random random) {
+template <class = void>
+std::vector<Segment> sample_segments(std::vector<Segment> segments, Index steps, Random random) {
   random.shuffle(segments);
   auto end = segments.begin();
   for (Index taken = 0; end != segments.end() && taken < steps; ++end) {
@@ -86,8 +90,9 @@ inline std::vector<Segment> sample_segments(std::vector<Segment> segments, Index
 }
 
 /// The segments that this rank holds, in groups of a few thousand steps: the units of parallel work.
-inline std::vector<std::vector<Segment>> group_into_shards(const SequenceSource& source,
-                                                           const std::vector<Segment>& segments) {
+template <class = void>
+std::vector<std::vector<Segment>> group_into_shards(const SequenceSource& source,
+                                                    const std::vector<Segment>& segments) {
   constexpr Index shard_steps = 4000;
   std::vector<std::vector<Segment>> shards;
   Index steps = shard_steps;
@@ -105,8 +110,9 @@ inline std::vector<std::vector<Segment>> group_into_shards(const SequenceSource&
 }
 
 /// Calls `visit` with the place of each segment that this rank holds, in any order.
-inline void for_each_own_segment(const SequenceSource& source, const std::vector<Segment>& segments,
-                                 const Executor& executor, const std::function<void(Index)>& visit) {
+template <class = void>
+void for_each_own_segment(const SequenceSource& source, const std::vector<Segment>& segments,
+                          const Executor& executor, const std::function<void(Index)>& visit) {
   constexpr Index group = 16;
   executor.for_each(divide_up(std::ssize(segments), group), [&](Index task) {
     for (Index i = task * group; i < std::min(std::ssize(segments), (task + 1) * group); ++i) {
@@ -118,8 +124,9 @@ inline void for_each_own_segment(const SequenceSource& source, const std::vector
 }
 
 /// The sum of a matrix over the segments of all ranks.
-inline Matrix sum_over_segments(const SequenceSource& source, const std::vector<Segment>& segments,
-                                const Executor& executor, const std::function<Matrix(const Segment&)>& of) {
+template <class = void>
+Matrix sum_over_segments(const SequenceSource& source, const std::vector<Segment>& segments,
+                         const Executor& executor, const std::function<Matrix(const Segment&)>& of) {
   const auto shards = group_into_shards(source, segments);
   return executor.sum(std::ssize(shards), [&](Index shard) {
     return Executor().sum(std::ssize(shards[shard]), [&](Index i) { return of(shards[shard][i]); });

@@ -26,6 +26,7 @@ class Split {
 
   /// `labelled` counts the steps of each segment that may be held out. Each `part` below `parts` holds out
   /// other steps.
+  template <class = void>
   Split(const std::vector<Segment>& segments, const std::vector<double>& labelled, const LabelFinder& find,
         Random random, Index part) {
     std::vector<Range> sequences;
@@ -61,6 +62,7 @@ class Split {
   [[nodiscard]] bool has_few_sequences() const { return has_few_sequences_; }
 
   /// Holds out another split's steps as well.
+  template <class = void>
   void include(const Split& other) {
     std::vector<Range> both = std::exchange(held_, {});
     both.insert(both.end(), other.held_.begin(), other.held_.end());
@@ -97,6 +99,7 @@ class Split {
   static constexpr std::size_t many_sequences = 4 * parts;
   static constexpr Index most_blocks = 6;
 
+  template <class = void>
   void hold_blocks(const std::vector<Segment>& segments, const std::vector<double>& labelled, double total,
                    const LabelFinder& find, Index place) {
     // The position below which a share of the labelled steps lies.
@@ -118,6 +121,7 @@ class Split {
     }
   }
 
+  template <class = void>
   void keep_where_labelled(const std::vector<Segment>& segments, const std::vector<double>& labelled) {
     std::vector<Range> kept;
     for (std::size_t i = 0; i < segments.size(); ++i) {

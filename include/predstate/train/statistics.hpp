@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "predstate/core/matrix.hpp"
+#include "predstate/detail/deferred.hpp"
 
 namespace predstate::detail {
 
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Matrix covariance(const Matrix& columns) {
   const Matrix centred = columns.colwise() - columns.rowwise().mean();
   return centred * centred.transpose() / std::max<double>(1, static_cast<double>(columns.cols()));
@@ -22,7 +23,7 @@ struct Spectrum {
   Matrix vectors;
 };
 
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Spectrum spectrum(const Matrix& symmetric) {
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);
   return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
@@ -30,7 +31,8 @@ Spectrum spectrum(const Matrix& symmetric) {
 PREDSTATE_PRECOMPILED(spectrum);
 
 /// The value that this share of the values do not exceed. There must be some.
-inline double quantile(std::vector<double> values, double share) {
+template <class = void>
+double quantile(std::vector<double> values, double share) {
   const auto at =
       values.begin() +
       std::min(static_cast<Index>(share * static_cast<double>(values.size() + 1)), std::ssize(values) - 1);

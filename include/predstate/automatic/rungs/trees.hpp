@@ -22,7 +22,8 @@ struct TreePlan {
 };
 
 /// Trees on the step alone find sharp rules; trees on moving averages find patterns of activity.
-inline std::vector<TreePlan> plan_trees(const Corpus& corpus, Effort effort) {
+template <class = void>
+std::vector<TreePlan> plan_trees(const Corpus& corpus, Effort effort) {
   // A tree for each target fits a rule best, but costs in proportion to their number.
   constexpr Index most_separate_targets = 6;
   // The examples hold about this many values.
