@@ -3,6 +3,7 @@
 
 #include "common.hpp"
 #include "predstate/automatic/rungs/gated_plan.hpp"
+#include "predstate/train/held_out.hpp"
 
 namespace {
 
@@ -22,13 +23,30 @@ TEST_CASE("by default a linear system is smoothed nearly as well as it can be", 
   CHECK(rung_named(model, "bilinear").error > 0);
 }
 
-TEST_CASE("on little data the default averages networks, and beats a quick fit", "[slow]") {
+TEST_CASE("on little data the default averages networks, and then learns the held-out steps too", "[slow]") {
   const robots::System system = robots::find_system("pendulum");
   const auto training = dataset_of(simulate_logs(system, 8, 100, 1));
   const Logs logs = simulate_logs(system, 40, 100, 2);
   const ValueModel model = ps::fit(training, {.method = Method::gated, .threads = 1});
-  CHECK(rung_named(model, "gated").rounds.size() == 3);
-  CHECK(error_of(smoothing(model), logs) < error_of(smoothing(fit_quickly(training, Method::gated)), logs));
+  const auto& members = model.parts().core.first().members();
+  REQUIRE(members.size() == 3);
+
+  // The square of a mean error is below the mean of the squares, unless the members are all the same.
+  double mean_square = 0;
+  for (const auto& member : members) {
+    auto alone = model.parts();
+    alone.core = ps::detail::Ladder(
+        ps::detail::WeightedRungs({{member.rung, ps::detail::RowWeights::all(alone.core.output_size(), 1)}}));
+    mean_square += std::pow(error_of(smoothing(ps::AnyModel(alone)), logs), 2) / 3;
+  }
+  const double error = error_of(smoothing(model), logs);
+  CHECK(error < 0.999 * std::sqrt(mean_square));
+  CHECK(error < error_of(smoothing(fit_quickly(training, Method::linear)), logs));
+
+  const ps::Corpus corpus(training, {.threads = 1});
+  const auto held_out = held_out_outputs(ps::detail::scored_steps(corpus), evaluation_of(model.parts().core),
+                                         ps::Pass::smoothed);
+  CHECK(score_of(corpus.encoding().labels, held_out).overall < model.summary().error);
 }
 
 TEST_CASE("a network that is not to go on stays so on logs of any size") {

@@ -82,6 +82,46 @@ TEST_CASE("rare spikes that move the label are readings, not junk") {
   CHECK(error_of(filtering(model), changed(Logs(5), knocked)) < 0.04);
 }
 
+TEST_CASE("corrupt lines, short glitches of the truth and a code inside the range are junk too") {
+  ps::Random random(1);
+  // Steady runs, against which a glitch of a few deviations stands out.
+  const auto drift = [&](ps::Steps& log) {
+    log.labels = 0.02 * random.normal(1, 200);
+    log.labels(0) = random.uniform(-3, 3);
+    std::partial_sum(log.labels.data(), log.labels.data() + 200, log.labels.data());
+    log.observations = log.labels + 0.02 * random.normal(1, 200);
+  };
+  Logs logs = changed(Logs(24), drift);
+  for (Index run = 0; run < 8; ++run) {
+    const Index t = 20 + random.below(150);
+    logs[run].observations(t) = random.uniform(20, 100) * (run % 2 == 0 ? 1 : -1);
+    logs[run].labels(t) = random.uniform(20, 100) * (run % 4 < 2 ? 1 : -1);
+    logs[8 + run].labels.middleCols(t, 5).array() += 2;
+    logs[16 + run].labels.middleCols(t, 8).setZero();
+  }
+  const ps::Summary summary = linear_model(logs).summary();
+  CHECK(summary.readings_set_aside == std::vector<Index>{8});
+  CHECK(summary.labels_set_aside == std::vector<Index>{Index{8} * (1 + 5 + 8)});
+}
+
+TEST_CASE("a label that is switched off, or spikes with its sensor, is no junk") {
+  ps::Random random(1);
+  const bool spikes = GENERATE(false, true);
+  const auto draw = [&](ps::Steps& log) {
+    log.labels = 12 + 0.1 * random.normal(1, 200).array();
+    if (spikes) {
+      log.labels(20 + random.below(150)) += random.uniform(5, 30);
+    } else {
+      log.labels.middleCols(random.below(150), 30).setZero();
+    }
+    log.observations = 0.5 * log.labels + 0.02 * random.normal(1, 200);
+  };
+  const ValueModel model = linear_model(changed(Logs(10), draw));
+  CHECK(model.summary().labels_set_aside == std::vector<Index>{0});
+  // The sensor alone has an error of 0.04.
+  CHECK(error_of(filtering(model), changed(Logs(5), draw)) < 0.045);
+}
+
 TEST_CASE("a row that counts steps is left out, unless it is called a sensor") {
   const auto stamped = [](Logs logs, double first) {
     return changed(std::move(logs), [&](ps::Steps& log) {

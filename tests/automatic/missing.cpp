@@ -86,6 +86,25 @@ TEST_CASE("a label that only one run of many has is learned, and judged") {
   CHECK(rms(deviations.row(1)) == Approx(rms(errors.row(1))).epsilon(0.5));
 }
 
+TEST_CASE("with truth only at the last steps, smoothing is filtering") {
+  const auto last_only = [](ps::Steps& log) { log.labels.leftCols(9).setConstant(missing); };
+  const ValueModel model =
+      fit_quickly(dataset_of(changed(simulate_logs(oscillator(), 300, 10, 1), last_only)), Method::linear);
+  const Matrix readings = test_logs(1).front().observations;
+  CHECK(model.smooth(readings) == model.filter(readings));
+  CHECK(ps::from_bytes<ValueModel>(ps::to_bytes(model)).smooth(readings) == model.filter(readings));
+}
+
+TEST_CASE("a sensor that was away for long stretches in training is used in full when it is there") {
+  const auto drop_out = [first = Index{0}](ps::Steps& log) mutable {
+    log.observations.row(2).segment(first++ * 7 % 80, 20).setConstant(missing);
+  };
+  const ValueModel model =
+      fit_quickly(dataset_of(changed(simulate_logs(oscillator(), 60, 100, 1), drop_out)), Method::linear);
+  CHECK(error_of(smoothing(model), test_logs()) / error_of(optimal_smoothing, test_logs()) <
+        allowance(Method::linear) + 0.05);
+}
+
 TEST_CASE("no label is invented between two that are known") {
   // The second label is noise that its sensor reads exactly, so that any interpolation is wrong.
   ps::Random random(1);

@@ -105,7 +105,7 @@ TEST_CASE("SOAP's basis converges to the eigenvectors") {
     basis.refresh();
   }
   const Matrix own = gradients.topRows(5).cast<double>();
-  const Matrix expected = ps::detail::spectrum(own * own.transpose()).vectors;
+  const Matrix expected = ps::detail::spectrum(Matrix(own * own.transpose())).vectors;
   const Matrix overlaps = expected.transpose() * basis.vectors().topRows(5).cast<double>();
   CHECK((overlaps.cwiseAbs() - Matrix::Identity(5, 5)).norm() < 1e-3);
 }

@@ -170,7 +170,7 @@ class Contest {
         members.push_back({entry.rung, std::move(weights), entry.base < 0 ? -1 : places[entry.base]});
       }
     }
-    return detail::WeightedRungs(std::move(members));
+    return detail::WeightedRungs(std::move(members), !corpus_.store().labels_have_future);
   }
 
  private:

@@ -131,8 +131,9 @@ class Continuer {
   Continuer(const Corpus& corpus, const Ladder& earlier, double earlier_steps) : earlier_(earlier) {
     const Matrix situations = situations_in(corpus, earlier, Pass::smoothed);
     // What earlier adaptations have seen is not in the encoding's units.
-    holds_everywhere_ =
-        earlier.adaptations().empty() && covers_earlier_logs(corpus, situations, earlier_steps);
+    holds_everywhere_ = earlier.adaptations().empty() && !earlier.first().only_filters() &&
+                        corpus.store().labels_have_future &&
+                        covers_earlier_logs(corpus, situations, earlier_steps);
     if (!holds_everywhere_) {
       smoothed_region_ = region_of(situations, corpus.target_size());
       causal_region_ = region_of(situations_in(corpus, earlier, Pass::causal), corpus.target_size());

@@ -105,10 +105,13 @@ class WeightedRungs {
 
   WeightedRungs() = default;
 
-  explicit WeightedRungs(std::vector<Member> members) : members_(std::move(members)) {
+  /// One that `only_filters` gives its causal estimate for the smoothed one too.
+  explicit WeightedRungs(std::vector<Member> members, bool only_filters = false)
+      : members_(std::move(members)), only_filters_(only_filters) {
     require(!members_.empty(), "a ladder has no rungs");
     total_ = members_.front().rung->sizes();
     total_.forward = total_.backward = 0;
+    require(!only_filters || total_.leads > 0, "a ladder that only filters has no causal estimate");
     for (const Member& member : members_) {
       const EstimatorSizes& own = sizes_.emplace_back(member.rung->sizes());
       require(own.outputs == total_.outputs && own.leads == total_.leads &&
@@ -121,12 +124,20 @@ class WeightedRungs {
   }
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] bool only_filters() const { return only_filters_; }
   [[nodiscard]] const EstimatorSizes& sizes() const { return total_; }
 
   /// Moves the run's carries on past its own states. Returns false, and writes nothing, if it has no weight.
   bool run(Pass pass, Run& run, Input inputs, Output outputs) const {
+    if (only_filters_ && pass == Pass::smoothed) {
+      Temporary leads(run.scratch, total_.leads * total_.outputs, inputs.cols());
+      const bool has_weight = this->run(Pass::causal, run, inputs, leads);
+      copy_columns(leads.topLeftCorner(outputs.rows(), has_weight ? outputs.cols() : 0),
+                   outputs.leftCols(has_weight ? outputs.cols() : 0));
+      return has_weight;
+    }
     // Filtering without outputs is the first half of smoothing.
-    const Pass weighed_as = outputs.cols() == 0 ? Pass::smoothed : pass;
+    const Pass weighed_as = outputs.cols() == 0 && !only_filters_ ? Pass::smoothed : pass;
     const Index leads = outputs.rows() / total_.outputs;
     Temporary part(run.scratch, outputs.rows(), outputs.cols());
     bool is_first = true;
@@ -145,18 +156,22 @@ class WeightedRungs {
     return !is_first;
   }
 
-  static void fields(const WeightedRungs& self, ArchiveWriter& archive) { archive(self.members_); }
+  static void fields(const WeightedRungs& self, ArchiveWriter& archive) {
+    archive(self.members_, self.only_filters_);
+  }
   template <std::same_as<ArchiveReader> Reader>
   static void fields(WeightedRungs& self, Reader& archive) {
     std::vector<Member> members;
-    archive(members);
-    self = WeightedRungs(std::move(members));
+    bool only_filters = false;
+    archive(members, only_filters);
+    self = WeightedRungs(std::move(members), only_filters);
   }
 
  private:
   std::vector<Member> members_;
   std::vector<EstimatorSizes> sizes_;
   EstimatorSizes total_;
+  bool only_filters_ = false;
 };
 
 }  // namespace predstate::detail

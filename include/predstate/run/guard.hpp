@@ -21,9 +21,12 @@ namespace kernels {
 struct Guard {
   // `jump` is the largest normal change from one reading to the next, and `low` and `high` bound the normal
   // values. `period` is an angle's full turn, else 0. `repeats` tells whether the row often reads exactly the
-  // same twice. If `witness` is a row, `slope` times its reading plus `offset` predicts this one.
+  // same twice. If `witness` is a row, `slope` times its reading plus `offset` predicts this one. A new level
+  // near the range is doubted for `patience` readings. `code`, unless it is NaN, is what the logger writes
+  // for no reading.
   PREDSTATE_MEMBERS(wide jump = HUGE_VAL; wide low = -HUGE_VAL; wide high = HUGE_VAL; wide period = 0;
-                    bool repeats = true; integer witness = -1; wide slope = 0; wide offset = 0;);
+                    bool repeats = true; integer witness = -1; wide slope = 0; wide offset = 0;
+                    wide patience = 2; wide code = NAN;);
 
   void cover(double value) {
     low = std::min(low, value);
@@ -36,6 +39,7 @@ struct Guard {
       jump = std::max(jump, other.jump);
       cover(other.low);
       cover(other.high);
+      code = std::isnan(code) ? other.code : code;
     }
   }
 
@@ -45,7 +49,8 @@ struct Guard {
   }
 
   static void fields(auto& self, auto& archive) {
-    archive(self.jump, self.low, self.high, self.period, self.repeats, self.witness, self.slope, self.offset);
+    archive(self.jump, self.low, self.high, self.period, self.repeats, self.witness, self.slope, self.offset,
+            self.patience, self.code);
   }
 };
 
@@ -84,17 +89,18 @@ PREDSTATE_FUNCTION(integer, judge_doubtful, (distance_between),
   memory->run = !agrees ? 1 : is_stuck ? larger(memory->run, 1.0) : memory->run + 1;
   memory->doubted = value;
   memory->lost = memory->lost || !is_near;
-  return memory->run > 2 + (is_near ? 0 : smaller(outside / width, farthest)) ? 2 : 0;
+  return memory->run > guard->patience + (is_near ? 0 : smaller(outside / width, farthest)) ? 2 : 0;
 });
 
-// Judges the next reading, as `judge_doubtful` does. What is not finite counts as no reading.
+// Judges the next reading, as `judge_doubtful` does. What is not finite, or is the code, counts as no
+// reading.
 PREDSTATE_FUNCTION(integer, admit, (distance_between, judge_doubtful),
                    (const Guard* guard, GuardMemory* memory, wide value, wide witness, wide margin))
 ({
   const wide change = distance_between(value, memory->accepted, guard->period);
   const wide calming = 0.9;
   integer verdict = 0;
-  if (!isfinite(value)) {
+  if (!isfinite(value) || value == guard->code) {
     memory->silent += 1;
     return 0;
   }
@@ -142,9 +148,12 @@ inline void restore_confirmed(const std::vector<Guard>& guards, Input readings, 
     const Guard& guard = guards[row];
     GuardMemory memory;
     Index run_start = 0;
+    const auto is_reading = [&](Index t) {
+      return std::isfinite(readings(row, t)) && readings(row, t) != guard.code;
+    };
     const auto restore_until = [&](Index end) {
       for (Index t = run_start; t < end; ++t) {
-        screened(row, t) = std::isfinite(readings(row, t)) ? readings(row, t) : missing;
+        screened(row, t) = is_reading(t) ? readings(row, t) : missing;
       }
     };
     for (Index t = 0; t < steps; ++t) {
@@ -152,7 +161,7 @@ inline void restore_confirmed(const std::vector<Guard>& guards, Input readings, 
       if (kernels::admit(&guard, &memory, readings(row, t), witness, change_margin) == 2) {
         restore_until(t);
       }
-      run_start = memory.run == 1 && std::isfinite(readings(row, t)) ? t : run_start;
+      run_start = memory.run == 1 && is_reading(t) ? t : run_start;
     }
     // A sequence too short to confirm its only level.
     if (std::isnan(memory.accepted) && memory.run > 1) {
@@ -191,7 +200,7 @@ inline bool are_beyond_doubt(const std::vector<Guard>& guards, Input readings) {
     for (Index t = 0; t < readings.cols(); ++t) {
       const double value = readings(row, t);
       if (!std::isnan(value) &&
-          (!guard.is_near(value) ||
+          (!guard.is_near(value) || value == guard.code ||
            (t > 0 && distance_between(value, readings(row, t - 1), guard.period) > guard.jump))) {
         return false;
       }

@@ -160,8 +160,14 @@ class Corpus {
     const Index wanted = std::lround(lacking * static_cast<double>(store_->steps) / std::max(rarest, 1.0));
     Random generator = random(detail::Purpose::extra_starts);
     std::vector<Segment> parts = segments();
-    for (const Segment& crop : draw_crops(std::min(wanted, steps() / (4 * length)), length, generator)) {
-      parts.push_back(crop);
+    // Labels that come only late in a sequence reach the first steps of only the shortest crops.
+    const Index lengths = store_->labelled_ends < 0.5 ? 4 : 1;
+    for (Index i = 0; i < lengths; ++i) {
+      const Index own = length >> i;
+      for (const Segment& crop :
+           draw_crops(std::min(wanted, steps() / (4 * own)) / lengths, own, generator)) {
+        parts.push_back(crop);
+      }
     }
     Corpus view = showing(std::move(parts));
     view.has_extra_starts_ = true;

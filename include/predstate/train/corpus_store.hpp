@@ -54,6 +54,8 @@ struct CorpusStore {
   Index complete_steps = 0;
   /// The share of the segments whose labels reach their ends.
   double labelled_ends = 1;
+  /// False if labels come almost only at last steps, so that nothing shows what later readings are worth.
+  bool labels_have_future = true;
   /// The share of the steps that the model being trained further has not seen. If it is positive, only such
   /// steps are held out.
   double unseen_share = 1;

@@ -133,6 +133,7 @@ std::vector<Examples> calibration_examples(const Corpus& corpus, const Evaluatio
     return result;
   });
   std::vector<Examples> examples;
+  examples.reserve(leads);
   for (Index lead = 0; lead < leads; ++lead) {
     examples.push_back(
         select_examples({all.inputs.middleRows(lead * rows + size, size + features),

@@ -46,22 +46,26 @@ std::vector<Categories> find_categories(const SequenceSource& source, const std:
   }
   largest = executor.gather(std::move(largest));
   std::vector<Categories> categories;
+  categories.reserve(rows.size());
   for (Index i = 0; i < largest.rows(); ++i) {
     categories.push_back({rows[i], static_cast<Index>(largest.row(i).maxCoeff()) + 1});
   }
   return categories;
 }
 
-/// Whether most of a channel's missing steps lie in long gaps, after which it reads something quite new.
-/// Filling such gaps from the past would invent readings.
+/// Whether a channel is missing on a third of the steps, mostly in long gaps after which it reads something
+/// quite new. Filling those from the past would invent readings. One that is mostly there is better off
+/// filled in.
 template <class = void>
 bool comes_and_goes(const Stretches& stretches, Index channel) {
   constexpr Index long_gap = 16;
   // In deviations: half the distance between two independent readings.
   constexpr double quite_new = 0.7;
   Index balance = 0;
+  Index absence = 0;
   for (const Matrix& stretch : stretches) {
     const Index steps = stretch.cols();
+    absence -= steps;
     for (Index first = 0, end = 0; first < steps; first = end + 1) {
       for (end = first; end < steps && std::isnan(stretch(channel, end));) {
         ++end;
@@ -69,9 +73,10 @@ bool comes_and_goes(const Stretches& stretches, Index channel) {
       const bool bridged = first > 0 && end < steps &&
                            std::abs(stretch(channel, end) - stretch(channel, first - 1)) < quite_new;
       balance += end - first >= long_gap && !bridged ? end - first : first - end;
+      absence += 3 * (end - first);
     }
   }
-  return balance > 0;
+  return balance > 0 && absence > 0;
 }
 
 /// Whether each label can learn what a row's gaps mean: some lie between its first and last steps in a

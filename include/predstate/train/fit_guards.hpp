@@ -8,7 +8,7 @@
 
 #include "predstate/core/executor.hpp"
 #include "predstate/run/guard.hpp"
-#include "predstate/train/series.hpp"
+#include "predstate/train/coincidence.hpp"
 #include "predstate/train/statistics.hpp"
 
 namespace predstate::detail {
@@ -69,6 +69,9 @@ class GuardFitter {
     };
     for_each_row(&GuardFitter::guess);
     screen_all();
+    for (const Guard& guard : guards_) {
+      first_jumps_.push_back(guard.jump);
+    }
     for_each_row(&GuardFitter::admit_what_is_real);
     screen_all();
     for_each_row(&GuardFitter::find_witness);
@@ -82,10 +85,8 @@ class GuardFitter {
   [[nodiscard]] bool has_telling_junk(Index row) const { return telling_[row] != 0; }
 
  private:
-  struct Place {
-    Index stretch;
-    Index step;
-  };
+  /// In training a label's excursion is doubted for longer than a reading's: no estimate waits for it.
+  static constexpr double patience_with_labels = 16;
 
   [[nodiscard]] Index rows() const { return std::ssize(periods_); }
 
@@ -96,19 +97,57 @@ class GuardFitter {
     }
   }
 
+  /// Whether a series often reads the same twice.
+  static bool repeats(const Series& series) {
+    constexpr double often = 0.1;
+    return static_cast<double>(std::count(series.changes.begin(), series.changes.end(), 0.0)) >=
+           often * static_cast<double>(series.changes.size());
+  }
+
+  /// The one value that a row which is otherwise alive reads again and again, and reaches by abnormal jumps.
+  /// NaN if there is none, as for a sensor that comes smoothly to rest or to its limit.
+  [[nodiscard]] double suspected_code(Index row) const {
+    const Series all(raw_, row);
+    std::vector<double> repeated;
+    for (std::size_t i = 1; i < all.values.size(); ++i) {
+      if (all.values[i] == all.values[i - 1]) {
+        repeated.push_back(all.values[i]);
+      }
+    }
+    if (repeated.empty()) {
+      return missing;
+    }
+    const double code = quantile(repeated, 0.5);
+    const Series others(raw_, row, code);
+    if (2 * others.values.size() < all.values.size() || repeats(others)) {
+      return missing;
+    }
+    std::vector<double> entries;
+    for (std::size_t i = 1; i < all.values.size(); ++i) {
+      if ((all.values[i] == code) != (all.values[i - 1] == code)) {
+        entries.push_back(distance_between(all.values[i], all.values[i - 1], periods_[row]));
+      }
+    }
+    // A smooth approach ends with a change of the usual size at most.
+    constexpr double abnormal = 4;
+    std::vector<double> changes = others.changes;
+    std::ranges::transform(changes, changes.begin(),
+                           [&](double change) { return distance_between(change, 0, periods_[row]); });
+    return quantile(entries, 0.5) > abnormal * quantile(changes, 0.75) ? code : missing;
+  }
+
   /// The range is at first the values that are linked to the median by normal changes.
   void guess(Index row) {
-    Series series(raw_, row);
     Guard& guard = guards_[row];
     guard.period = periods_[row];
+    guard.patience = row < observation_rows_ ? guard.patience : patience_with_labels;
+    guard.code = suspected_code(row);
+    Series series(raw_, row, guard.code);
     if (series.values.empty()) {
       return;
     }
     guard.jump = largest_normal_change(series, guard.period);
-    constexpr double often = 0.1;
-    guard.repeats = static_cast<double>(std::count(series.changes.begin(), series.changes.end(), 0.0)) >=
-                        often * static_cast<double>(series.changes.size()) &&
-                    !is_one_code(series, guard);
+    guard.repeats = repeats(series);
     std::vector<double>& values = series.values;
     std::sort(values.begin(), values.end());
     std::size_t first = values.size() / 2;
@@ -124,20 +163,6 @@ class GuardFitter {
     guard.high = values[last];
   }
 
-  /// Whether nearly all repeats are of one value far from the others: long runs of a logger's code for "no
-  /// reading".
-  static bool is_one_code(const Series& series, const Guard& guard) {
-    const double median = quantile(series.values, 0.5);
-    Index near = 0;
-    Index far = 0;
-    for (std::size_t i = 1; i < series.values.size(); ++i) {
-      if (series.values[i] == series.values[i - 1]) {
-        ++(std::abs(series.values[i] - median) > guard.jump ? far : near);
-      }
-    }
-    return far > 100 * near && 2 * far < std::ssize(series.values);
-  }
-
   /// Widens a guard to the levels that lasted, and to spikes that come when the other side of the log, the
   /// labels for an observation or the reverse, also shows something unusual.
   void admit_what_is_real(Index row) {
@@ -149,89 +174,64 @@ class GuardFitter {
     for (const double change : accepted.changes) {
       guard.jump = std::max(guard.jump, distance_between(change, 0, guard.period));
     }
-    // No sensor has a thousand times more range than it otherwise shows.
-    const double wildest = 1000 * guard.jump;
-    std::vector<Place> spikes;
-    std::vector<double> values;
-    for (Index i = 0; i < std::ssize(raw_); ++i) {
-      for (Index t = 0, last = -2; t < raw_[i].cols(); ++t) {
-        if (const double value = raw_[i](row, t);
-            std::isnan(screened_[i](row, t)) && std::abs(value - guard.low) < wildest) {
-          values.push_back(value);
-          if (t > std::exchange(last, t) + 1) {
-            spikes.push_back({i, t});
-          }
-        }
-      }
-    }
-    if (spikes.empty() || !come_at_unusual_moments(spikes, row)) {
+    const auto [places, values] = doubted(row);
+    if (places.empty()) {
       return;
     }
-    if (!guard.repeats &&
-        2 * std::count(values.begin(), values.end(), quantile(values, 0.5)) > std::ssize(values)) {
+    const double usual = quantile(values, 0.5);
+    const bool is_constant =
+        !guard.repeats && 2 * std::count(values.begin(), values.end(), usual) > std::ssize(values);
+    if (!is_telling(row, places, is_constant)) {
+      return;
+    }
+    // A constant is a real level if it is 0, as when something is switched off, or lies within reach.
+    if (is_constant && usual != 0 && !guard.is_near(usual)) {
       telling_[row] = 1;
       return;
     }
     for (const double value : values) {
       guard.cover(value);
     }
+    guard.code = is_constant ? missing : guard.code;
     guard.jump = std::max(guard.jump, change_margin * (guard.high - guard.low));
   }
 
-  /// Fisher's method, on the ranks of the other side's values and of its changes around each place.
-  [[nodiscard]] bool come_at_unusual_moments(std::vector<Place> places, Index row) const {
-    constexpr Index most_rows = 64;
+  /// Where screening has set a row's values aside, with one place for every 16 of a run; and those values.
+  [[nodiscard]] std::pair<std::vector<Place>, std::vector<double>> doubted(Index row) const {
+    constexpr Index spacing = 16;
     constexpr std::size_t most_places = 200;
-    constexpr double false_alarms = 1e-3;
-    places.resize(std::min(places.size(), most_places));
+    // No sensor has a thousand times more range than it otherwise shows.
+    const double wildest = 1000 * guards_[row].jump;
+    std::vector<Place> places;
+    std::vector<double> values;
+    for (Index i = 0; i < std::ssize(raw_); ++i) {
+      for (Index t = 0, run = 0; t < raw_[i].cols(); ++t) {
+        const double value = raw_[i](row, t);
+        run = std::isnan(screened_[i](row, t)) && (value == 0 || std::abs(value - guards_[row].low) < wildest)
+                  ? run + 1
+                  : 0;
+        if (run > 0) {
+          values.push_back(value);
+        }
+        if (run % spacing == 1 && places.size() < most_places) {
+          places.push_back({i, t});
+        }
+      }
+    }
+    return {places, values};
+  }
+
+  [[nodiscard]] bool is_telling(Index row, const std::vector<Place>& places, bool is_constant) const {
+    constexpr Index most_rows = 64;
     const bool is_label = row >= observation_rows_;
     const Index first = is_label ? 0 : observation_rows_;
     const Index end = std::min(is_label ? observation_rows_ : rows(), first + most_rows);
-    double least = 1;
-    for (Index other = first; other < end; ++other) {
-      for (const Index reach : {0, 1, 8}) {
-        least = std::min(
-            least, chance_of(places, [&](Index i, Index t) {
-              const Matrix& steps = raw_[i];
-              return reach == 0
-                         ? steps(other, t)
-                         : std::max(std::abs(steps(other, std::min(t + reach, steps.cols() - 1)) -
-                                             steps(other, std::max<Index>(t - 1, 0))),
-                                    std::abs(steps(other, t) - steps(other, std::max<Index>(t - 1, 0))));
-            }));
+    for (Index other = first; !is_constant && other < end; ++other) {
+      if (jump_in_proportion(raw_, places, row, other, first_jumps_[other])) {
+        return true;
       }
     }
-    return least * static_cast<double>(3 * (end - first)) < false_alarms;
-  }
-
-  /// How likely random places are to rank as extreme in a measure as these do.
-  template <class Measure>
-  [[nodiscard]] double chance_of(const std::vector<Place>& places, const Measure& measure) const {
-    std::vector<double> usual;
-    for_some_steps(raw_, 4096, [&](Index i, Index t) {
-      if (const double value = measure(i, t); !std::isnan(value)) {
-        usual.push_back(value);
-      }
-    });
-    std::sort(usual.begin(), usual.end());
-    double surprise = 0;
-    Index count = 0;
-    for (const auto& [stretch, step] : places) {
-      if (const double value = measure(stretch, step); !std::isnan(value)) {
-        const auto [below, above] = std::equal_range(usual.begin(), usual.end(), value);
-        const auto tail = static_cast<double>(1 + std::min(above - usual.begin(), usual.end() - below));
-        surprise -= std::log(std::min(2 * tail / static_cast<double>(usual.size() + 1), 1.0));
-        ++count;
-      }
-    }
-    // The tail of the gamma distribution.
-    double chance = count == 0 ? 1 : 0;
-    double term = std::exp(-surprise);
-    for (Index k = 1; k <= count; ++k) {
-      chance += term;
-      term *= surprise / static_cast<double>(k);
-    }
-    return chance;
+    return are_unusual_moments(screened_, places, first, end);
   }
 
   /// An observation's witness is the nearby one that explains most of it, if that is at least half.
@@ -259,6 +259,8 @@ class GuardFitter {
   const std::vector<double>& periods_;
   Index observation_rows_;
   std::vector<Guard> guards_;
+  /// The guards' jumps before any was widened.
+  std::vector<double> first_jumps_;
   std::vector<char> telling_;
   Stretches screened_;
 };

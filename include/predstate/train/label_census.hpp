@@ -21,6 +21,8 @@ struct LabelCensus {
   Index complete_steps = 0;
   /// The share of the labelled segments that have their labels at the first step, or at the last if less.
   double labelled_ends = 1;
+  /// Labelled steps that end their segment.
+  Index labelled_last_steps = 0;
   /// For each segment: its steps that have any label, and a number that tells which labels it has.
   std::vector<double> by_segment{};
   std::vector<double> patterns{};
@@ -58,6 +60,7 @@ class LabelCounter {
     const Vector totals = counts.rowwise().sum();
     found.labelled_steps = static_cast<Index>(totals(any));
     found.complete_steps = static_cast<Index>(totals(all));
+    found.labelled_last_steps = static_cast<Index>(totals(at_last));
     found.labelled_ends = std::min(totals(at_first), totals(at_last)) / counts.row(any).cwiseMin(1).sum();
     found.by_segment.assign(counts.row(any).begin(), counts.row(any).end());
     found.patterns.assign(counts.row(pattern).begin(), counts.row(pattern).end());

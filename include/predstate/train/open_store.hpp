@@ -83,6 +83,9 @@ class StoreBuilder {
     store_.labelled_steps = census.labelled_steps;
     store_.complete_steps = census.complete_steps;
     store_.labelled_ends = census.labelled_ends;
+    constexpr double almost_all = 0.9;
+    store_.labels_have_future = static_cast<double>(census.labelled_last_steps) <
+                                almost_all * static_cast<double>(census.labelled_steps);
   }
 
   /// Which segments the earlier model is sure not to have seen. Empty if it has seen none of them, or so many

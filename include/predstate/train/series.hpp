@@ -16,11 +16,12 @@ struct Series {
   /// From each value to the next in the same stretch.
   std::vector<double> changes;
 
-  Series(const Stretches& stretches, Index row) {
+  /// Values that equal `skipped` count as missing.
+  Series(const Stretches& stretches, Index row, double skipped = missing) {
     for (const Matrix& stretch : stretches) {
       const std::size_t first = values.size();
       for (Index t = 0; t < stretch.cols(); ++t) {
-        if (const double value = stretch(row, t); !std::isnan(value)) {
+        if (const double value = stretch(row, t); !std::isnan(value) && value != skipped) {
           if (values.size() > first) {
             changes.push_back(value - values.back());
           }
