@@ -44,9 +44,9 @@ TEST_CASE("on little data the default averages networks, and then learns the hel
   CHECK(error < error_of(smoothing(fit_quickly(training, Method::linear)), logs));
 
   const ps::Corpus corpus(training, {.threads = 1});
-  const auto held_out = held_out_outputs(ps::detail::scored_steps(corpus), evaluation_of(model.parts().core),
-                                         ps::Pass::smoothed);
-  CHECK(score_of(corpus.encoding().labels, held_out).overall < model.summary().error);
+  const auto held_out = ps::detail::held_out_outputs(ps::detail::scored_steps(corpus),
+                                                     evaluation_of(model.parts().core), ps::Pass::smoothed);
+  CHECK(ps::detail::score_of(corpus.encoding().labels, held_out).overall < model.summary().error);
 }
 
 TEST_CASE("a network that is not to go on stays so on logs of any size") {

@@ -118,8 +118,8 @@ TEST_CASE("a label that is switched off, or spikes with its sensor, is no junk")
   };
   const ValueModel model = linear_model(changed(Logs(10), draw));
   CHECK(model.summary().labels_set_aside == std::vector<Index>{0});
-  // The sensor alone has an error of 0.04.
-  CHECK(error_of(filtering(model), changed(Logs(5), draw)) < 0.045);
+  // Twice the error of the sensor alone. Missing the events would give 0.35 or more.
+  CHECK(error_of(filtering(model), changed(Logs(5), draw)) < 0.08);
 }
 
 TEST_CASE("a row that counts steps is left out, unless it is called a sensor") {

@@ -16,6 +16,8 @@ PREDSTATE_COMPILE(check_moment_size);
 PREDSTATE_COMPILE(gather_moments);
 PREDSTATE_COMPILE(choose_penalty);
 
+template struct WithCore<SpectralTagger<CentreFeatures<>>, ModelFrame>;
+
 }  // namespace predstate::detail
 
 template class predstate::Cfst<>;

@@ -33,6 +33,10 @@ namespace detail {
 
 /// What all views of one corpus share.
 struct CorpusStore {
+  /// Which other steps of a segment bear on the encoding of a part: gaps depend on the past, and junk among
+  /// labels on the future too.
+  enum class Context : char { none, past, whole };
+
   const SequenceSource& source;
   Executor executor;
   Random random;
@@ -62,10 +66,9 @@ struct CorpusStore {
   /// The junk in each observation row and in each label row.
   std::vector<Index> readings_set_aside{};
   std::vector<Index> labels_set_aside{};
-  /// Each segment's encoded steps if they all fit in memory, and otherwise whether any part of it can be
-  /// encoded by itself.
+  /// Each segment's encoded steps if they all fit in memory, and otherwise what encoding a part of it takes.
   std::vector<EncodedSteps> cache{};
-  std::vector<char> memoryless{};
+  std::vector<Context> contexts{};
 
   [[nodiscard]] Steps read(const Segment& segment) const { return read_segment(source, segment); }
 };
@@ -107,7 +110,11 @@ std::pair<const EncodedSteps*, Index> find_encoded(const CorpusStore& store, con
   if (is_inside && !store.cache.empty()) {
     return {&store.cache[place], part.position - store.segments[place].position};
   }
-  const Segment& context = is_inside && store.memoryless[place] == 0 ? store.segments[place] : part;
+  const CorpusStore::Context needed = is_inside ? store.contexts[place] : CorpusStore::Context::none;
+  Segment context = needed == CorpusStore::Context::none ? part : store.segments[place];
+  if (needed == CorpusStore::Context::past) {
+    context.length = part.position + part.length - context.position;
+  }
   fresh = encode_segment(store, context, store.read(context), Pass::causal);
   return {&fresh, part.position - context.position};
 }

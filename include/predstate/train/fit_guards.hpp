@@ -172,7 +172,8 @@ class GuardFitter {
       guard.cover(value);
     }
     for (const double change : accepted.changes) {
-      guard.jump = std::max(guard.jump, distance_between(change, 0, guard.period));
+      const double size = distance_between(change, 0, guard.period);
+      guard.jump = std::max(guard.jump, size > first_jumps_[row] ? change_margin * size : 0);
     }
     const auto [places, values] = doubted(row);
     if (places.empty()) {

@@ -147,14 +147,16 @@ class StoreBuilder {
         store_.steps * (encoding.inputs.size() + encoding.labels.size() + 1) * Index{sizeof(double)} <=
         options_.cache_bytes;
     store_.cache.resize(fits ? store_.segments.size() : 0);
-    store_.memoryless.resize(store_.segments.size());
+    store_.contexts.resize(store_.segments.size());
     for_each_own_segment(source_, store_.segments, store_.executor, [&](Index i) {
       Steps raw = store_.read(store_.segments[i]);
       if (fits) {
         store_.cache[i] = encode_segment(store_, store_.segments[i], std::move(raw), Pass::causal);
       } else {
-        store_.memoryless[i] = encoding.inputs.is_memoryless_on(raw.observations) &&
-                               are_beyond_doubt(store_.label_guards, raw.labels);
+        using enum CorpusStore::Context;
+        store_.contexts[i] = !are_beyond_doubt(store_.label_guards, raw.labels)   ? whole
+                             : encoding.inputs.is_memoryless_on(raw.observations) ? none
+                                                                                  : past;
       }
     });
   }

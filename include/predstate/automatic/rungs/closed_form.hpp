@@ -81,6 +81,12 @@ void train_linear(Contest& contest, const Monitor& monitor) {
 }
 PREDSTATE_PRECOMPILED(train_linear);
 
+/// As many features as there are examples to fit their weights, up to `most`.
+inline Index features_for(const Corpus& corpus, Index most) {
+  constexpr Index examples_per_feature = 16;
+  return std::clamp<Index>(corpus.labelled_steps() / examples_per_feature, 1, most);
+}
+
 /// Hundreds of features make each step costly, so the window is short and the steps are sampled.
 template <FeatureMap Map>
 void enter_mapped(Contest& contest, std::string_view kind, const Map& map, const Monitor& monitor) {
@@ -102,18 +108,14 @@ inline double bilinear_work(const Contest& contest) {
 
 template <class = void>
 void train_bilinear(Contest& contest, const Monitor& monitor) {
-  constexpr Index examples_per_product = 16;
   const Index affordable = contest.has_one_rung() || contest.effort() == Effort::thorough ? 512 : 96;
-  enter_mapped(
-      contest, "bilinear",
-      Bilinear{std::clamp<Index>(contest.corpus().labelled_steps() / examples_per_product, 1, affordable)},
-      monitor);
+  enter_mapped(contest, "bilinear", Bilinear{features_for(contest.corpus(), affordable)}, monitor);
 }
 PREDSTATE_PRECOMPILED(train_bilinear);
 
 template <class = void>
 void train_kernel(Contest& contest, const Monitor& monitor) {
-  enter_mapped(contest, "kernel", RandomFourier{}, monitor);
+  enter_mapped(contest, "kernel", RandomFourier{.count = features_for(contest.corpus(), 512)}, monitor);
 }
 PREDSTATE_PRECOMPILED(train_kernel);
 
