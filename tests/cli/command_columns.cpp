@@ -141,7 +141,7 @@ TEST_CASE("an angle in degrees is named, and scored around the circle") {
              mentions(R"x(Angles: "heading" (degrees), "compass" (degrees))x"));
 }
 
-TEST_CASE("--degrees holds for small angles too, and fit counts junk by column") {
+TEST_CASE("the option --degrees holds for small angles too, and fit counts junk by column") {
   const Shell shell;
   shell.write("log.csv", make_log("a,tilt", [](int step, double noise) {
                 const double tilt = std::sin(0.05 * step);

@@ -33,7 +33,7 @@ TEST_CASE("clocks, counters and text are no inputs, and later logs need not have
              mentions("standard input, line 1: no column \"y_sensor\""));
 }
 
-TEST_CASE("--inputs keeps a sensor that advances like a counter") {
+TEST_CASE("the option --inputs keeps a sensor that advances like a counter") {
   const Shell shell;
   shell.run("(echo belt,y; seq 200 | awk '{ print $1 \",\" 3 * $1 }') > log.csv");
   CHECK_THAT(shell.refusal("predstate fit log.csv --label y -o model"), mentions("--inputs"));
