@@ -7,6 +7,7 @@ namespace {
 Matrix with_lag(const ValueModel& model, Index lag, const Matrix& observations) {
   auto stream = model.stream({.lag = lag});
   std::vector<Matrix> parts;
+  parts.reserve(observations.cols() + 1);
   for (Index t = 0; t < observations.cols(); ++t) {
     parts.push_back(stream.push(observations.col(t)).values);
   }

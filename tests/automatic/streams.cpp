@@ -7,6 +7,7 @@ using LiveStream = ps::Stream;
 
 Matrix streamed(LiveStream& stream, const Matrix& observations) {
   std::vector<Matrix> parts;
+  parts.reserve(observations.cols() + 1);
   for (Index t = 0; t < observations.cols(); ++t) {
     parts.push_back(all_of(stream.push(observations.col(t))));
   }

@@ -16,6 +16,7 @@ const SpectralModel& running_model() {
 TEST_CASE("a stream gives the causal estimates, and sequences do not disturb each other") {
   const auto test = ps::robots::HiddenMarkov().simulate(7, 60, 2);
   std::vector<Matrix> sequences;
+  sequences.reserve(test.size());
   for (Index i = 0; i < test.size(); ++i) {
     sequences.emplace_back(test[i].observations.leftCols(60 - 9 * i));
   }

@@ -41,6 +41,7 @@ class ThreadCluster final : public predstate::Cluster {
 inline void run_on_ranks(predstate::Index ranks, const std::function<void(const predstate::Cluster&)>& work) {
   ThreadCluster::Meeting meeting{std::barrier<>(ranks), std::vector<std::vector<double>>(ranks)};
   std::vector<std::jthread> threads;
+  threads.reserve(ranks);
   for (predstate::Index rank = 0; rank < ranks; ++rank) {
     threads.emplace_back([&, rank] { work(ThreadCluster(meeting, rank)); });
   }

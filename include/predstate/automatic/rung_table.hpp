@@ -36,13 +36,14 @@ void train_rungs(Contest& contest, const FitOptions& options, const Monitor& mon
   const double total = std::accumulate(work.begin(), work.end(), 0.0);
   require(total > 0, "unknown method");
   double done = 0;
-  for (std::size_t i = 0; i < rungs.size() && (done == 0 || !monitor.stopped()); done += work[i++]) {
+  for (std::size_t i = 0; i < rungs.size() && (done == 0 || !monitor.stopped()); ++i) {
     const RungRecipe& rung = rungs[i];
     const Monitor share = monitor.part(rung.name, done / total, (done + work[i]) / total);
     if (work[i] > 0 &&
         !(contest.earlier() != nullptr && rung.train_further && rung.train_further(contest, share))) {
       rung.train(contest, share);
     }
+    done += work[i];
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "predstate/run/channels.hpp"
 #include "predstate/run/label_coder.hpp"
 #include "predstate/train/find_angles.hpp"
 
