@@ -90,10 +90,12 @@ TEST_CASE("a power cut at any byte never gives a shortened number") {
 }
 
 TEST_CASE("a last row without a line end is read as far as it is sure") {
-  CHECK(parsed(before_the_cut + "6,7.125") == parsed(before_the_cut) + " 6 = 7.125;");
+  const std::string even_steps = parsed(before_the_cut);
+  CHECK(parsed(before_the_cut + "6,7.125") == even_steps + " 6 = 7.125;");
   CHECK(last_notices.empty());
   const std::string uneven = before_the_cut + "6,7.5\n";
-  CHECK(parsed(uneven + "7,8.25") == parsed(uneven) + " 7 = nan;");
+  const std::string uneven_steps = parsed(uneven);
+  CHECK(parsed(uneven + "7,8.25") == uneven_steps + " 7 = nan;");
   CHECK_THAT(last_notices, mentions("\"8.25\" may be cut short"));
   const std::string tags = "a,y\n1,walk\n2,run\n3,walk\n4,run\n";
   CHECK(parsed(tags + "5,wa") == parsed(tags));
