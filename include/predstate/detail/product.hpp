@@ -52,9 +52,11 @@ EIGEN_ALWAYS_INLINE void add_term(Packet<Scalar> (&sums)[Columns][Packets], cons
 #pragma GCC unroll 8
   for (int i = 0; i < Packets; ++i) {
     auto term = load_rows<Ragged>(left + i * packet_size<Scalar>, last_count);
-#if defined(__GNUC__) && defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__GNUC__) && defined(EIGEN_VECTORIZE_AVX)
     // Keeps it in a register. GCC would load it again for each column, and loads would set the pace.
-    asm("" : "+v"(term));
+    if constexpr (Columns > 1 || EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32) {
+      asm("" : "+v"(term));
+    }
 #endif
     terms[i] = term;
   }
