@@ -1,3 +1,5 @@
+#include <random>
+
 #include "predstate/core/model_file.hpp"
 #include "support/catch.hpp"
 #include "support/simulated.hpp"

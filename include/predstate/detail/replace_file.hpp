@@ -1,12 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <optional>
-#include <random>
 #include <string_view>
 #include <system_error>
 #include <tuple>
@@ -94,8 +94,7 @@ class ReplacementFile {
     } else if (exists(old) && !is_regular_file(old)) {
       file_ = std::fopen(path_.string().c_str(), "wb");
     } else {
-      temporary_ = target.parent_path() / concatenate(".predstate-", std::random_device()(), ".tmp");
-      file_ = std::fopen(temporary_.string().c_str(), "wbx");
+      open_temporary(target.parent_path());
     }
     check(file_ != nullptr);
     is_on_disk_ = !temporary_.empty();
@@ -137,6 +136,18 @@ class ReplacementFile {
   }
 
  private:
+  /// Another process may have chosen the same name, and then the next is tried.
+  void open_temporary(const std::filesystem::path& folder) {
+    constexpr int most_tries = 100;
+    static std::atomic<unsigned> count = 0;
+    for (int tries = 0; file_ == nullptr && (tries == 0 || errno == EEXIST) && tries < most_tries; ++tries) {
+      const auto now = std::filesystem::file_time_type::clock::now().time_since_epoch();
+      temporary_ =
+          folder / concatenate(".predstate-", static_cast<unsigned>(now.count()), "-", count++, ".tmp");
+      file_ = std::fopen(temporary_.string().c_str(), "wbx");
+    }
+  }
+
   void make_durable() {
     flush();
     check(!is_on_disk_ || files::sync(file_));
