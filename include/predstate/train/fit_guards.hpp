@@ -13,33 +13,40 @@
 
 namespace predstate::detail {
 
+/// The values' distances from `origin`, without those that are 0.
+inline std::vector<double> nonzero_distances(const std::vector<double>& values, double origin,
+                                             double period) {
+  std::vector<double> found;
+  for (const double value : values) {
+    if (const double size = distance_between(value, origin, period); size > 0) {
+      found.push_back(size);
+    }
+  }
+  return found;
+}
+
+/// The usual one among some sizes. Junk on one step in eight leaves it alone, though each makes two changes.
+template <class = void>
+double usual_size(const std::vector<double>& sizes) {
+  constexpr double upper_quartile = 0.75;
+  return quantile(sizes, upper_quartile);
+}
+
 /// The largest change that is normal for a series. It starts well above the usual change, and follows the
 /// tail of larger ones for as long as that has no gap, so that a sensor that is bursty by nature keeps its
 /// bursts.
 template <class = void>
 double largest_normal_change(const Series& series, double period) {
-  // Junk on one step in eight leaves this quantile of the changes alone.
-  constexpr double usual_share = 0.75;
   // Nine deviations, for Gaussian changes.
   constexpr double above_usual = 8;
-  const auto sizes = [&](const std::vector<double>& differences, double origin) {
-    std::vector<double> found;
-    for (const double difference : differences) {
-      if (const double size = distance_between(difference, origin, period); size > 0) {
-        found.push_back(size);
-      }
-    }
-    return found;
-  };
-  const std::vector<double> spreads = sizes(series.values, quantile(series.values, 0.5));
+  const std::vector<double> spreads = nonzero_distances(series.values, quantile(series.values, 0.5), period);
   if (spreads.empty()) {
     return std::numeric_limits<double>::infinity();
   }
-  std::vector<double> changes = sizes(series.changes, 0);
+  std::vector<double> changes = nonzero_distances(series.changes, 0, period);
   // A row that seldom changes may owe most of its changes to junk.
-  const double spread = quantile(spreads, usual_share);
-  double limit =
-      above_usual * (changes.empty() ? spread : std::min(quantile(changes, usual_share), 2 * spread));
+  const double spread = usual_size(spreads);
+  double limit = above_usual * (changes.empty() ? spread : std::min(usual_size(changes), 2 * spread));
   std::erase_if(changes, [&](double change) { return change * change_margin <= limit; });
   std::sort(changes.begin(), changes.end());
   for (const double change : changes) {
@@ -105,9 +112,10 @@ class GuardFitter {
   }
 
   /// The one value that a row which is otherwise alive reads again and again, and reaches by abnormal jumps.
-  /// NaN if there is none, as for a sensor that comes smoothly to rest or to its limit.
-  [[nodiscard]] double suspected_code(Index row) const {
-    const Series all(raw_, row);
+  /// NaN if there is none, as for a sensor that comes smoothly to rest or to its limit. With it comes the
+  /// row's series without that value.
+  [[nodiscard]] std::pair<double, Series> without_suspected_code(Index row) const {
+    Series all(raw_, row);
     std::vector<double> repeated;
     for (std::size_t i = 1; i < all.values.size(); ++i) {
       if (all.values[i] == all.values[i - 1]) {
@@ -115,12 +123,12 @@ class GuardFitter {
       }
     }
     if (repeated.empty()) {
-      return missing;
+      return {missing, std::move(all)};
     }
     const double code = quantile(repeated, 0.5);
-    const Series others(raw_, row, code);
+    Series others(raw_, row, code);
     if (2 * others.values.size() < all.values.size() || repeats(others)) {
-      return missing;
+      return {missing, std::move(all)};
     }
     std::vector<double> entries;
     for (std::size_t i = 1; i < all.values.size(); ++i) {
@@ -130,10 +138,11 @@ class GuardFitter {
     }
     // A smooth approach ends with a change of the usual size at most.
     constexpr double abnormal = 4;
-    std::vector<double> changes = others.changes;
-    std::ranges::transform(changes, changes.begin(),
-                           [&](double change) { return distance_between(change, 0, periods_[row]); });
-    return quantile(entries, 0.5) > abnormal * quantile(changes, 0.75) ? code : missing;
+    const std::vector<double> changes = nonzero_distances(others.changes, 0, periods_[row]);
+    if (changes.empty() || quantile(entries, 0.5) > abnormal * usual_size(changes)) {
+      return {code, std::move(others)};
+    }
+    return {missing, std::move(all)};
   }
 
   /// The range is at first the values that are linked to the median by normal changes.
@@ -141,8 +150,8 @@ class GuardFitter {
     Guard& guard = guards_[row];
     guard.period = periods_[row];
     guard.patience = row < observation_rows_ ? guard.patience : patience_with_labels;
-    guard.code = suspected_code(row);
-    Series series(raw_, row, guard.code);
+    auto [code, series] = without_suspected_code(row);
+    guard.code = code;
     if (series.values.empty()) {
       return;
     }
