@@ -26,6 +26,11 @@ struct Findings {
   /// The number of steps that have each label.
   std::vector<std::size_t> labelled_steps;
   Names files;
+
+  static void fields(auto& self, auto& archive) {
+    archive(self.categories, self.inputs, self.labels, self.first_word, self.first_measurement,
+            self.labelled_steps, self.files);
+  }
 };
 
 /// Adds what was met in later logs.

@@ -46,6 +46,13 @@ class Spellings {
 
   [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }
 
+  static void fields(const Spellings& self, auto& archive) { archive(self.texts_); }
+  static void fields(Spellings& self, auto& archive) {
+    std::vector<std::string> texts;
+    archive(texts);
+    self = Spellings(texts);
+  }
+
  private:
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;

@@ -13,47 +13,18 @@ namespace {
 
 /// What a rank tells the others about its files.
 struct ShareReport {
-  std::vector<Names> categories;
-  std::vector<InputTally> inputs;
-  Names labels;
-  std::string first_word;
-  std::string first_measurement;
-  std::vector<std::size_t> labelled_steps;
-  Names files;
-  std::vector<Index> lengths;
+  Findings findings;
+  std::vector<Index> lengths{};
 
-  static void fields(auto& self, auto& archive) {
-    archive(self.categories, self.inputs, self.labels, self.first_word, self.first_measurement,
-            self.labelled_steps, self.files, self.lengths);
-  }
+  static void fields(auto& self, auto& archive) { archive(self.findings, self.lengths); }
 };
 
 ShareReport report_on(const ParsedLogs& logs) {
-  const Findings& found = logs.findings();
-  ShareReport report{{},
-                     found.inputs,
-                     found.labels.texts(),
-                     found.first_word,
-                     found.first_measurement,
-                     found.labelled_steps,
-                     found.files};
-  for (const Spellings& spellings : found.categories) {
-    report.categories.push_back(spellings.texts());
-  }
+  ShareReport report{logs.findings()};
   for (const ParsedLogs::Sequence& sequence : logs.sequences()) {
     report.lengths.push_back(static_cast<Index>(sequence.length));
   }
   return report;
-}
-
-Findings findings_in(const ShareReport& report) {
-  return {std::vector<Spellings>(report.categories.begin(), report.categories.end()),
-          report.inputs,
-          Spellings(report.labels),
-          report.first_word,
-          report.first_measurement,
-          report.labelled_steps,
-          report.files};
 }
 
 /// The value that rank `from` has, on every rank.
@@ -142,7 +113,7 @@ TrainingLogs read_logs(const FitRequest& request, const LoadedModel* earlier, co
   Findings findings;
   for (Index rank = 0; rank < executor.ranks(); ++rank) {
     const ShareReport report = value_of_rank(rank, own, executor);
-    merge(findings, findings_in(report));
+    merge(findings, report.findings);
     logs.first_held += rank < executor.rank() ? std::ssize(report.lengths) : 0;
     logs.lengths.insert(logs.lengths.end(), report.lengths.begin(), report.lengths.end());
   }
