@@ -16,8 +16,12 @@ PREDSTATE_COMPILE(check_moment_size);
 PREDSTATE_COMPILE(gather_moments);
 PREDSTATE_COMPILE(choose_penalty);
 
-template struct WithCore<SpectralTagger<CentreFeatures<>>, ModelFrame>;
-
 }  // namespace predstate::detail
 
-template class predstate::Cfst<>;
+namespace predstate {
+
+// cfst.hpp declares both of these `extern`.
+template class Cfst<>;
+template SignedLog detail::SpectralTagger<CentreFeatures<>>::log_score(Input, std::span<const Index>) const;
+
+}  // namespace predstate

@@ -118,6 +118,8 @@ auto Cfst<Map, Scalar>::train(const Corpus& corpus, Index forecast, const Monito
 
 #ifdef PREDSTATE_COMPILED
 extern template class Cfst<>;
+extern template SignedLog detail::SpectralTagger<CentreFeatures<>>::log_score(Input,
+                                                                              std::span<const Index>) const;
 #endif
 
 }  // namespace predstate
