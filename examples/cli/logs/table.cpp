@@ -6,6 +6,7 @@
 #include "cli/logs/dates.hpp"
 #include "cli/logs/quoted_rows.hpp"
 #include "cli/logs/text.hpp"
+#include "predstate/detail/lists.hpp"
 
 namespace predstate::cli {
 
@@ -59,8 +60,7 @@ void Table::check_total() const {
   static constexpr std::array<std::string_view, 3> totals{"total", "subtotal", "grand total"};
   static constexpr std::array<std::string_view, 3> other_summaries{"sum", "average", "mean"};
   const std::string word = lower_case(row_[0]);
-  if (std::ranges::count(totals, word) > 0 ||
-      (starts_with_numbers_ && std::ranges::count(other_summaries, word) > 0)) {
+  if (detail::lists(totals, word) || (starts_with_numbers_ && detail::lists(other_summaries, word))) {
     refuse(cite(row_[0]), " starts a summary of other rows; remove it");
   }
 }

@@ -5,6 +5,7 @@
 
 #include "cli/logs/text.hpp"
 #include "cli/reports/note.hpp"
+#include "predstate/detail/lists.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -33,7 +34,7 @@ void list_angles(const Names& angles, const char* option, const LogLayout& layou
         is_label || (layout.inputs[row] != layout.clock && !layout.categories.contains(layout.inputs[row])),
         option, " ", cite(angle), " is also named by --time or --categorical");
     std::vector<Index>& rows = is_label ? label_rows : input_rows;
-    if (std::ranges::count(rows, row) == 0) {
+    if (!detail::lists(rows, row)) {
       rows.push_back(row);
     }
   }
@@ -50,7 +51,7 @@ Schema schema_of(const LogLayout& layout) {
     if (layout.categories.contains(layout.inputs[row])) {
       schema.categorical.push_back(row);
     }
-    if (std::ranges::count(layout.sensors, layout.inputs[row]) > 0) {
+    if (detail::lists(layout.sensors, layout.inputs[row])) {
       schema.sensors.push_back(row);
     }
   }
@@ -86,7 +87,7 @@ LoadedModel::LoadedModel(const std::string& path, const std::string& sequence, c
   layout.sequence = sequence.empty() ? layout.sequence : sequence;
   for (const std::string& sentinel : sentinels) {
     require(is_utf8(sentinel), "--missing ", cite(sentinel), " is not UTF-8 text");
-    if (std::ranges::count(layout.missing, sentinel) == 0) {
+    if (!detail::lists(layout.missing, sentinel)) {
       layout.missing.push_back(sentinel);
     }
   }

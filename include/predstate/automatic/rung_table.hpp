@@ -30,7 +30,7 @@ void train_rungs(Contest& contest, const FitOptions& options, const Monitor& mon
   rungs.insert(rungs.end(), options.own_rungs.begin(), options.own_rungs.end());
   std::vector<double> work;
   for (const RungRecipe& rung : rungs) {
-    const bool is_named = std::ranges::count(method_names, std::pair(rung.name, options.method)) > 0;
+    const bool is_named = lists(method_names, std::pair(rung.name, options.method));
     work.push_back(options.method == Method::automatic ? rung.work(contest) : is_named ? 1 : 0);
   }
   const double total = std::accumulate(work.begin(), work.end(), 0.0);

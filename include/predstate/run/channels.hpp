@@ -5,12 +5,9 @@
 
 #include "predstate/core/error.hpp"
 #include "predstate/detail/kernel.hpp"
+#include "predstate/detail/lists.hpp"
 
 namespace predstate::detail {
-
-inline bool lists(const std::vector<Index>& rows, Index row) {
-  return std::find(rows.begin(), rows.end(), row) != rows.end();
-}
 
 namespace kernels {
 

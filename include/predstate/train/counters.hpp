@@ -16,6 +16,7 @@
 #include "predstate/core/source.hpp"
 #include "predstate/detail/build.hpp"
 #include "predstate/detail/deferred.hpp"
+#include "predstate/detail/lists.hpp"
 
 namespace predstate::detail {
 namespace counters {
@@ -125,10 +126,10 @@ double mean_run(const std::vector<Move>& moves, const Condition& condition) {
 }
 
 /// A coarse clock holds each value about equally long; an odometer stands still while the vehicle does.
-template <class = void>
+template <PREDSTATE_DEFERRED>
 bool pauses(const std::vector<double>& holds) {
   constexpr double most_paused_share = 0.05;
-  const Eigen::Map<const Eigen::ArrayXd> lengths(holds.data(), std::ssize(holds));
+  const Eigen::Map<const ArrayXd> lengths(holds.data(), std::ssize(holds));
   const double longest_usual = 3 * median_of(holds, std::identity()) + 2;
   return (lengths > longest_usual).select(lengths, 0).sum() > most_paused_share * lengths.sum();
 }
@@ -254,7 +255,7 @@ std::vector<Index> find_counters(const SequenceSource& source, const Executor& e
   const Schema& schema = source.schema();
   std::vector<Index> rows;
   for (Index row = 0; row < source.observation_rows(); ++row) {
-    const auto has_row = [&](const std::vector<Index>* list) { return std::ranges::count(*list, row) > 0; };
+    const auto has_row = [&](const std::vector<Index>* list) { return lists(*list, row); };
     if (row != schema.clock && std::ranges::none_of(std::array{&schema.input_angles, &schema.input_degrees,
                                                                &schema.categorical, &schema.sensors},
                                                     has_row)) {
