@@ -124,7 +124,7 @@ class Blender {
     constexpr double near_factor = 1.4;
     // Blocks flatter a rung that has learned their neighbours by heart, by about this many steps' worth.
     constexpr double flattered_steps = 80;
-    Eigen::ArrayXd losses(count_);
+    ArrayXd losses(count_);
     for (Index i = 0; i < count_; ++i) {
       losses(i) = loss(moments, alone(i));
     }

@@ -34,12 +34,12 @@ struct Errors {
   [[nodiscard]] double loss() const { return std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0); }
 };
 
-template <class = void>
+template <PREDSTATE_DEFERRED>
 Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass) {
   const Corpus steps = ladder.input_size() > scored.input_size() ? scored.with_innovations() : scored;
   const Examples outputs = held_out_outputs(steps, evaluation_of(ladder), pass);
   const auto is_missing = outputs.targets.array().isNaN();
-  Errors errors{
+  Deferred<Errors, Matrix> errors{
       is_missing.select(0, outputs.inputs - outputs.targets), {}, score_of(steps.encoding().labels, outputs)};
   for (Index row = 0; row < errors.values.rows(); ++row) {
     const Index known = outputs.size() - is_missing.row(row).count();

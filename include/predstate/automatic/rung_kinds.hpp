@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "predstate/automatic/weighted_rungs.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/features/centre_features.hpp"
 #include "predstate/features/fourier_features.hpp"
 #include "predstate/features/identity.hpp"
@@ -28,19 +29,21 @@ using ClosedFormSmoother =
 template <Transform Features>
 using MappedSmoother = ClosedFormSmoother<RowStack<Chain<Features, Affine>>>;
 
-template <class>
+template <class Void>
 Rung read_rung(ArchiveReader& archive, std::string_view kind) {
   struct Kind {
     std::string_view name;
     Rung (*read)(ArchiveReader&, std::string_view);
   };
   static constexpr std::array kinds{
-      Kind{"linear", Rung::read<WithCore<ClosedFormSmoother<Affine>>>},
-      Kind{"bilinear", Rung::read<WithCore<MappedSmoother<ProductFeatures>>>},
-      Kind{"kernel", Rung::read<WithCore<MappedSmoother<FourierFeatures>>>},
-      Kind{"gated", Rung::read<WithCore<GatedSmoother>>},
-      Kind{"trees", Rung::read<WithCore<Smoother<History, History, RowStack<TreeEnsemble>, Identity>>>},
-      Kind{"cfst", Rung::read<WithCore<SpectralTagger<CentreFeatures<>>>>}};
+      Kind{"linear", Rung::read<WithCore<ClosedFormSmoother<Deferred<Affine, Void>>>>},
+      Kind{"bilinear", Rung::read<WithCore<MappedSmoother<Deferred<ProductFeatures, Void>>>>},
+      Kind{"kernel", Rung::read<WithCore<MappedSmoother<Deferred<FourierFeatures, Void>>>>},
+      Kind{"gated", Rung::read<WithCore<Deferred<GatedSmoother, Void>>>},
+      Kind{
+          "trees",
+          Rung::read<WithCore<Smoother<History, History, RowStack<Deferred<TreeEnsemble, Void>>, Identity>>>},
+      Kind{"cfst", Rung::read<WithCore<SpectralTagger<Deferred<CentreFeatures<>, Void>>>>}};
   for (const auto& [name, read] : kinds) {
     if (name == kind) {
       return read(archive, name);

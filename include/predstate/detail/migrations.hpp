@@ -11,6 +11,7 @@
 #include "predstate/core/error.hpp"
 #include "predstate/core/limits.hpp"
 #include "predstate/core/matrix.hpp"
+#include "predstate/detail/deferred.hpp"
 
 // How earlier format versions laid out the types whose `fields` have changed since. Each `read` is a
 // template, so that this file needs only the types' names. A type with private members befriends the
@@ -43,10 +44,6 @@ class Ladder;
 class ValueCodec;
 class AngleCodec;
 class TagCodec;
-
-/// `T`, but looked into only once a template that depends on `Later` is used.
-template <class T, class Later>
-using Deferred = std::conditional_t<std::is_void_v<Later>, void, T>;
 
 struct Version1 {
   /// Rows were padded to whole vectors.

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "predstate/detail/copy.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/detail/scratch.hpp"
 #include "predstate/train/problem.hpp"
 
@@ -23,12 +25,13 @@ class Moments {
   [[nodiscard]] Index input_size() const { return size_; }
   [[nodiscard]] Index output_size() const { return size_ * (size_ + 3) / 2; }
 
-  template <class = void>
+  template <PREDSTATE_DEFERRED>
   void apply(Input inputs, Output outputs, Scratch& /*scratch*/) const {
-    outputs.topRows(size_) = inputs;
+    detail::copy_columns(inputs, outputs.topRows(size_));
     for (Index column = 0; column < inputs.cols(); ++column) {
       for (Index i = 0, row = size_; i < size_; row += ++i) {
-        outputs.col(column).segment(row, i + 1) = inputs.col(column).head(i + 1) * inputs(i, column);
+        Vector::Map(&outputs(row, column), i + 1) =
+            Vector::Map(inputs.col(column).data(), i + 1) * inputs(i, column);
       }
     }
   }

@@ -8,6 +8,7 @@
 
 #include "predstate/core/executor.hpp"
 #include "predstate/core/progress.hpp"
+#include "predstate/detail/deferred.hpp"
 #include "predstate/train/backpropagation.hpp"
 #include "predstate/train/soap.hpp"
 
@@ -38,7 +39,7 @@ struct Descended {
 };
 
 /// Takes a network through a schedule. It is checked at each tenth of it.
-template <class Network>
+template <class Network, PREDSTATE_DEFERRED>
 class Descent {
  public:
   Descent(Network network, const Objective<Network>& objective, const Schedule& schedule, Executor executor)
@@ -117,7 +118,7 @@ class Descent {
     const double factor = clip(norm);
     const auto share = static_cast<float>(1 / std::max(1.0, static_cast<double>(updates_) / checkpoints));
     executor_.for_each(parameters_.count(), [&](Index i) {
-      Dense& layer = parameters_.layer(i);
+      Deferred<Dense, Network>& layer = parameters_.layer(i);
       optimisers_[i].update(layer, (parameters_.part(sums, i) * factor).template cast<float>(),
                             static_cast<float>(rate), static_cast<float>(schedule_.weight_decay));
       parameters_.refresh(i);
@@ -140,10 +141,10 @@ class Descent {
   Executor executor_;
   Network network_;
   Descended<Network> result_;
-  std::vector<Dense*> averages_;
+  std::vector<Deferred<Dense, Network>*> averages_;
   Parameters parameters_;
-  std::vector<Backpropagation> shards_;
-  std::vector<Soap<>> optimisers_;
+  std::vector<Deferred<Backpropagation, Network>> shards_;
+  std::vector<Soap<MatrixXf>> optimisers_;
   Index updates_ = 0;
   double usual_norm_ = 0;
 };

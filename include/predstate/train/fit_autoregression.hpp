@@ -15,7 +15,7 @@ namespace predstate::detail {
 template <PREDSTATE_DEFERRED>
 Affine whitener_for(const Matrix& error_covariance) {
   const Vector gains = (error_covariance.diagonal().array() + 1e-12).rsqrt();
-  const Spectrum correlation = spectrum(Matrix(error_covariance.cwiseProduct(gains * gains.transpose())));
+  const auto correlation = spectrum(Matrix(error_covariance.cwiseProduct(gains * gains.transpose())));
   const Vector roots = (correlation.values.array().max(0) + 0.02).rsqrt();
   const Matrix scaled = correlation.vectors * roots.asDiagonal();
   const Matrix inverse_root = scaled * correlation.vectors.transpose();

@@ -41,16 +41,16 @@ double fit_power(const Examples& scores) {
 /// Two rows, linear in the features: the logarithm of the errors' deviation, and of their 90% quantile.
 /// The first `clean` errors come from undamaged data, on which both are made exact.
 template <PREDSTATE_DEFERRED>
-Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index clean) {
+Affine fit_spread(const Matrix& features, const ArrayXd& errors, Index clean) {
   constexpr double coverage = 0.9;
-  const Eigen::ArrayXd sizes = errors.abs().max(1e-3 * errors.head(clean).abs().mean() + 1e-15).log();
+  const ArrayXd sizes = errors.abs().max(1e-3 * errors.head(clean).abs().mean() + 1e-15).log();
   const double penalty = 1e-3 + 10 / static_cast<double>(errors.size());
   Affine fitted = regress(features, sizes.matrix().transpose(), Vector::Ones(sizes.size()), penalty);
   Affine spread(2, features.rows());
   Matrix line(1, sizes.size());
   const auto excess = [&] {
     fitted.apply(features, line);
-    return Eigen::ArrayXd(sizes - line.transpose().array());
+    return ArrayXd(sizes - line.transpose().array());
   };
   const auto keep = [&](Index row) { spread.parameters().row(row) = fitted.parameters().row(0); };
 
@@ -68,7 +68,7 @@ Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index cl
 
   // Quantile regression by gradient steps in the features' own metric.
   const auto match_quantile = [&](Index count, double share) {
-    const Eigen::ArrayXd above = excess();
+    const ArrayXd above = excess();
     fitted.bias()(0) += quantile({above.data(), above.data() + count}, share);
   };
   match_quantile(sizes.size(), coverage);
@@ -79,7 +79,7 @@ Affine fit_spread(const Matrix& features, const Eigen::ArrayXd& errors, Index cl
   }
   match_quantile(clean, coverage);
   // A fit to few separate runs of misses flatters itself, so it is then allowed fewer misses.
-  const Eigen::ArrayXd misses = (excess().head(clean) > 1e-9).template cast<double>();
+  const ArrayXd misses = (excess().head(clean) > 1e-9).template cast<double>();
   const double runs = 1 + (misses.tail(clean - 1) > misses.head(clean - 1)).template cast<double>().sum();
   match_quantile(clean, 1 - (1 - coverage) * runs / (runs + 10));
   keep(1);
@@ -169,7 +169,7 @@ Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
     const double scale = labels.codec(label).scale();
     const Affine own =
         fit_spread(Matrix(inputs(Eigen::seq(size, inputs.rows() - 1), steps)),
-                   Eigen::ArrayXd::Map(errors.data(), std::ssize(errors)) / (scale > 0 ? scale : 1), clean);
+                   ArrayXd(ArrayXd::Map(errors.data(), std::ssize(errors)) / (scale > 0 ? scale : 1)), clean);
     spread.parameters().row(label) = own.parameters().row(0);
     spread.parameters().row(rows + label) = own.parameters().row(1);
   });

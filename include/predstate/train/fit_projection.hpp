@@ -68,7 +68,7 @@ class ProjectionSurvey {
   /// with the sum of the inputs' squares.
   [[nodiscard]] Matrix label_sums(const std::vector<Segment>& pieces, const Matrix& mixes) const {
     return sum(pieces, [&](const Segment& piece) {
-      EncodedSteps steps = encode_(piece);
+      Deferred<EncodedSteps, Matrix> steps = encode_(piece);
       split_.for_each_held(piece, [&](Index first, Index end) {
         steps.targets.middleCols(first - piece.position, end - first).setConstant(missing);
       });
@@ -84,21 +84,21 @@ class ProjectionSurvey {
   [[nodiscard]] Matrix principal_directions(const std::vector<Segment>& pieces, Random random) const {
     const auto steps = static_cast<double>(total_steps(pieces));
     Matrix basis = random.normal(rows_, components);
-    Eigen::ArrayXd variances;
+    ArrayXd variances;
     for (int round = 0; round < 3; ++round) {
       const Matrix across = basis.transpose();
       const Matrix image = sum(pieces, [&](const Segment& piece) {
         const Matrix inputs = encode_(piece).inputs.topRows(rows_);
         return Matrix(inputs * Matrix((across * inputs).transpose() / steps));
       });
-      const Spectrum gram = spectrum(Matrix(Matrix(image.transpose()) * image));
+      const auto gram = spectrum(Matrix(Matrix(image.transpose()) * image));
       variances = gram.values.array().max(1e-12 * gram.values(0) + 1e-24).sqrt();
       basis = image * Matrix(gram.vectors * variances.inverse().matrix().asDiagonal());
     }
     return basis * (variances * variances(0)).sqrt().rsqrt().matrix().asDiagonal();
   }
 
-  [[nodiscard]] Matrix best_rows(const Eigen::ArrayXd& scores) const {
+  [[nodiscard]] Matrix best_rows(const ArrayXd& scores) const {
     std::vector<Index> order(rows_);
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return scores(a) > scores(b); });

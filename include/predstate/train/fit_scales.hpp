@@ -65,8 +65,8 @@ class ScaleSurvey {
   /// For each channel the sums of its values to the powers 0, 1 and 2, then for each row its junk.
   [[nodiscard]] Matrix sums(const Matrix& readings) const {
     const Matrix screened = screened_whole(guards_, readings);
-    const Eigen::ArrayXXd values = standardised(channels_, screened);
-    const Eigen::ArrayXXd known = values.isNaN().select(0, values);
+    const ArrayXXd values = standardised(channels_, screened);
+    const ArrayXXd known = values.isNaN().select(0, values);
     Matrix totals = Matrix::Zero(width(), 3);
     totals.col(0) << (!values.isNaN()).template cast<double>().rowwise().sum(),
         (screened.array().isNaN() && !readings.array().isNaN()).template cast<double>().rowwise().sum();

@@ -43,9 +43,9 @@ class LabelCounter {
     enum Row : Index { any, all, pattern, at_first, at_last, rows };
     Matrix counts = Matrix::Zero(rows, std::ssize(segments_));
     LabelCensus found{sum([&](const Segment& segment, const Matrix& labels) {
-      const Eigen::ArrayXXd known = (!labels.array().isNaN()).template cast<double>();
-      const Eigen::ArrayXd present = known.rowwise().maxCoeff();
-      const Eigen::ArrayXd per_step = known.colwise().sum();
+      const ArrayXXd known = (!labels.array().isNaN()).template cast<double>();
+      const ArrayXd present = known.rowwise().maxCoeff();
+      const ArrayXd per_step = known.colwise().sum();
       auto own = counts.col(place_of(segment, segments_));
       own(any) = per_step.min(1).sum();
       own(all) = static_cast<double>((per_step == static_cast<double>(labels.rows())).count());
@@ -167,10 +167,10 @@ class LabelCounter {
 
   /// The split that leaves the fewest classes without training or held-out steps, and then holds out the most
   /// even share of each. Held-out steps that lack a rare tag would choose models that never give it.
-  static Index fairest(const Matrix& held_counts, const Eigen::ArrayXd& all) {
+  static Index fairest(const Matrix& held_counts, const ArrayXd& all) {
     std::vector<std::pair<Index, double>> faults;
     for (Index i = 0; i < held_counts.cols(); ++i) {
-      const Eigen::ArrayXd held = held_counts.col(i);
+      const ArrayXd held = held_counts.col(i);
       faults.emplace_back((held == 0).count() + 2 * (2 * held > all).count(),
                           ((held + 1) / (all / Split::parts + 1)).log().square().sum());
     }

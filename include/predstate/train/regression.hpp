@@ -39,7 +39,8 @@ Matrix regression_statistics(Input inputs, Input targets, const Eigen::Ref<const
     }
   }
   if (size > 1) {
-    sums(size - 1, 0) = targets.colwise().squaredNorm().dot(weights);
+    const Eigen::Ref<const Matrix>& all = targets;
+    sums(size - 1, 0) = all.colwise().squaredNorm().dot(weights);
   }
   return sums.topRows(size);
 }
