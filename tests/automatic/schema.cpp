@@ -90,7 +90,7 @@ TEST_CASE("with uneven steps a clock lowers the error", "[slow]") {
   // A linear model cannot let the interval change its gain.
   FOR_METHODS(method, Method::automatic, Method::bilinear, Method::kernel, Method::gated, Method::trees);
   const auto drop_clock = [](ps::Steps& log) { log.observations = Matrix(log.observations.row(1)); };
-  const Logs training = generated(80, 1, unevenly_sampled_log);
+  const Logs training = generated(40, 1, unevenly_sampled_log);
   const Logs logs = generated(20, 2, unevenly_sampled_log);
   const ValueModel timed = fit_quickly(dataset_of(training, {.clock = 0}), method);
   const ValueModel untimed = fit_quickly(dataset_of(changed(training, drop_clock)), method);

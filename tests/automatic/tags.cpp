@@ -77,7 +77,7 @@ TEST_CASE("tags are smoothed and come back as written", "[slow]") {
   FOR_EACH_TAG_METHOD(method);
   const std::vector<double> shares{0.4, 0.3, 0.3};
   const TagModel model =
-      fit_quickly(tagged_dataset(switching_logs(shares, 0.8, 100, 100, 1), odd_names), method);
+      fit_quickly(tagged_dataset(switching_logs(shares, 0.8, 60, 100, 1), odd_names), method);
   const Logs logs = switching_logs(shares, 0.8, 20, 400, 2);
   CHECK(model.tag_names() == odd_names);
   CHECK(model.smooth(Matrix::Constant(1, 9, 2))[4] == "Zürich");
@@ -101,7 +101,7 @@ TEST_CASE("tags have calibrated probabilities", "[slow]") {
   FOR_EACH_TAG_METHOD(method);
   const std::vector<double> shares{0.6, 0.4};
   const TagModel model =
-      fit_quickly(tagged_dataset(switching_logs(shares, 1, 100, 100, 1), {"a", "b"}), method);
+      fit_quickly(tagged_dataset(switching_logs(shares, 1, 60, 100, 1), {"a", "b"}), method);
   CHECK(share_learned(model, shares, 1, switching_logs(shares, 1, 20, 400, 2)) > 0.75);
   for (const ps::Pass pass : {ps::Pass::smoothed, ps::Pass::causal}) {
     // One power cannot straighten the scores of a linear model fully.
