@@ -61,6 +61,7 @@ function(predstate_add_tests name)
     # The folder's own program is then built only on request.
     set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
     predstate_skip_optimisation(test_${name} ${libraries})
+    set_property(GLOBAL APPEND PROPERTY predstate_unit_tests ${name})
     set_property(GLOBAL APPEND PROPERTY predstate_joint_tests ${name})
     set_property(GLOBAL APPEND PROPERTY predstate_joint_libraries ${libraries})
   else()
