@@ -95,7 +95,11 @@ std::string describe_training(const AnyModel& model, std::size_t most) {
   const auto error = has_tags ? percent : short_number;
   const char* measure = model.label_rows() > 1 ? " (RMS over all labels):\n" : " (RMS):\n";
   TextRows rows{{"method", "smoothed", "weight", "filtered", "weight"}};
+  std::string structures;
   for (const RungSummary& rung : summary.rungs) {
+    if (!rung.structure.empty() && rung.weight + rung.causal_weight > 0) {
+      structures += concatenate("Found by ", rung.name, ": ", rung.structure, "\n");
+    }
     rows.push_back({rung.name, error(rung.error), percent(rung.weight), error(rung.causal_error),
                     percent(rung.causal_weight)});
   }
@@ -107,7 +111,7 @@ std::string describe_training(const AnyModel& model, std::size_t most) {
                      summary.held_out_steps > 0
                          ? concatenate("Validation error on ", summary.held_out_steps, " held-out steps")
                          : "Too few labels to hold any out. Training error",
-                     has_tags ? " (wrong tags):\n" : measure, align(rows));
+                     has_tags ? " (wrong tags):\n" : measure, align(rows), structures);
 }
 
 void run_info(const std::string& model_path) {

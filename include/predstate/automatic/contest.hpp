@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <map>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -56,9 +58,13 @@ struct Candidate {
   std::vector<Term> terms{};
   Errors smoothed{};
   Errors causal{};
+  /// An estimate with a long memory is scored with the steps that it needs to settle. These are its errors
+  /// without them, smoothed and causal.
+  std::optional<std::pair<Errors, Errors>> unsettled{};
 
   [[nodiscard]] const Errors& errors(Pass pass) const { return pass == Pass::smoothed ? smoothed : causal; }
   [[nodiscard]] double loss() const { return smoothed.loss(); }
+  [[nodiscard]] double unsettled_loss() const { return unsettled ? unsettled->first.loss() : loss(); }
 };
 
 /// A rung that has been trained in this fit, or that it goes on from.
@@ -86,6 +92,8 @@ class Contest {
 
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
   [[nodiscard]] Effort effort() const { return options_.effort; }
+  /// How much a miss of each tag costs; 1 for tags that are not listed.
+  [[nodiscard]] const std::map<std::string, double>& class_weights() const { return options_.class_weights; }
   /// Every estimator must forecast this many steps.
   [[nodiscard]] Index forecast() const { return forecast_; }
   /// A rung that was asked for by name gets all that it can use; among others it only has to show its worth.
@@ -116,6 +124,7 @@ class Contest {
   template <class = void>
   void enter(RungSummary summary, std::vector<detail::Term> terms) {
     candidates_.push_back(scored(std::move(summary), std::move(terms)));
+    hold_slow_starts_against();
   }
 
   detail::Term add(detail::Entry entry) {
@@ -127,10 +136,10 @@ class Contest {
   [[nodiscard]] detail::Candidate scored(RungSummary summary, std::vector<detail::Term> terms) const {
     detail::Candidate candidate{std::move(summary), std::move(terms)};
     const detail::Ladder ladder(sum_of(candidate.terms));
-    corpus_.executor().both([&] { candidate.smoothed = errors_of(ladder, scored_, Pass::smoothed); },
-                            [&] { candidate.causal = errors_of(ladder, scored_, Pass::causal); });
-    candidate.summary.error = candidate.smoothed.reported.overall;
-    candidate.summary.causal_error = candidate.causal.reported.overall;
+    score(candidate, errors_on(ladder, scored_.in_context(ladder.memory())));
+    if (ladder.memory() > 0 && corpus_.encoding().inputs.start_rows == 0) {
+      candidate.unsettled = errors_on(ladder, scored_);
+    }
     return candidate;
   }
 
@@ -174,6 +183,41 @@ class Contest {
   }
 
  private:
+  using BothErrors = std::pair<detail::Errors, detail::Errors>;
+
+  template <class = void>
+  [[nodiscard]] static BothErrors errors_on(const detail::Ladder& ladder, const Corpus& steps) {
+    BothErrors errors;
+    steps.executor().both([&] { errors.first = errors_of(ladder, steps, Pass::smoothed); },
+                          [&] { errors.second = errors_of(ladder, steps, Pass::causal); });
+    return errors;
+  }
+
+  static void score(detail::Candidate& candidate, BothErrors errors) {
+    candidate.smoothed = std::move(errors.first);
+    candidate.causal = std::move(errors.second);
+    candidate.summary.error = candidate.smoothed.reported.overall;
+    candidate.summary.causal_error = candidate.causal.reported.overall;
+  }
+
+  /// A new log may begin anywhere. So where the readings show the labels from any start, an estimate that is
+  /// much slower to find them than another one is judged with its first steps.
+  void hold_slow_starts_against() {
+    // In shares of the labels' variance.
+    constexpr double found = 0.1;
+    constexpr double much_slower = 2;
+    double least = std::numeric_limits<double>::infinity();
+    for (const detail::Candidate& candidate : candidates_) {
+      least = std::min(least, candidate.unsettled_loss());
+    }
+    for (detail::Candidate& candidate : candidates_) {
+      if (candidate.unsettled && least < found * static_cast<double>(corpus_.target_size()) &&
+          candidate.unsettled_loss() > much_slower * least) {
+        score(candidate, *std::exchange(candidate.unsettled, std::nullopt));
+      }
+    }
+  }
+
   Corpus corpus_;
   Corpus scored_;
   const FitOptions& options_;

@@ -83,17 +83,12 @@ class Ladder {
   [[nodiscard]] const WeightedRungs& first() const { return first_; }
   [[nodiscard]] const std::vector<Adaptation>& adaptations() const { return adaptations_; }
 
-  [[nodiscard]] Index input_size() const {
-    Index rows = first_.sizes().inputs;
-    for (const Adaptation& adaptation : adaptations_) {
-      rows = std::max(rows, adaptation.later.sizes().inputs);
-    }
-    return rows;
-  }
+  [[nodiscard]] Index input_size() const { return largest(&EstimatorSizes::inputs); }
   [[nodiscard]] Index output_size() const { return first_.sizes().outputs; }
   [[nodiscard]] Index leads() const { return first_.sizes().leads; }
   [[nodiscard]] Index forward_size() const { return total(&EstimatorSizes::forward); }
   [[nodiscard]] Index backward_size() const { return total(&EstimatorSizes::backward); }
+  [[nodiscard]] Index memory() const { return largest(&EstimatorSizes::memory); }
 
   void smooth(const Run& run, Input inputs, Output outputs) const {
     estimate(Pass::smoothed, run, inputs, outputs);
@@ -117,6 +112,14 @@ class Ladder {
       sum += adaptation.later.sizes().*size;
     }
     return sum;
+  }
+
+  [[nodiscard]] Index largest(Index EstimatorSizes::*size) const {
+    Index most = first_.sizes().*size;
+    for (const Adaptation& adaptation : adaptations_) {
+      most = std::max(most, adaptation.later.sizes().*size);
+    }
+    return most;
   }
 
   void estimate(Pass pass, Run run, Input inputs, Output& outputs) const {

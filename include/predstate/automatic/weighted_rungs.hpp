@@ -118,6 +118,7 @@ class WeightedRungs {
                   member.weights.have_rows(own.outputs) && member.base < std::ssize(members_),
               "the rungs of a ladder do not fit together");
       total_.inputs = std::max(total_.inputs, own.inputs);
+      total_.memory = std::max(total_.memory, own.memory);
       total_.forward += own.forward;
       total_.backward += own.backward;
     }

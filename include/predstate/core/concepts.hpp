@@ -47,7 +47,7 @@ concept StatisticsLearner = Learner<T> &&
 };
 
 /// A recursion over observations, for a batch of sequences with one column each. It knows nothing of
-/// direction: `t` counts the steps already read.
+/// direction: `t` counts the steps already read. See also `memory_of`.
 template <class T>
 concept Filter = std::copyable<T> &&
     requires(const T& filter, Index t, InputOf<typename T::Scalar> given, OutputOf<typename T::Scalar> written,
@@ -59,6 +59,20 @@ concept Filter = std::copyable<T> &&
 };
 
 // clang-format on
+
+/// The memory of a filter that never forgets its start, such as an integrator.
+inline constexpr Index unlimited_memory = Index{1} << 40;
+
+/// A filter or an estimator that is slow to forget its start says how many steps it takes, in a member
+/// `memory()`. It is then trained on and judged with that many steps around the labelled ones.
+template <class T>
+Index memory_of(const T& recursion) {
+  if constexpr (requires { recursion.memory(); }) {
+    return recursion.memory();
+  } else {
+    return 0;
+  }
+}
 
 /// A transform's outputs as a new matrix.
 template <Transform T>

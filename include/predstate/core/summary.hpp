@@ -18,9 +18,12 @@ struct RungSummary {
   /// The trainer's own validation loss after each round or checkpoint, for each direction that it
   /// trains separately.
   std::vector<std::vector<double>> rounds{};
+  /// What a structured rung has found, in a line, such as its order and time constants.
+  std::string structure{};
 
   static void fields(auto& self, auto& archive) {
-    archive(self.name, self.error, self.causal_error, self.weight, self.causal_weight, self.rounds);
+    archive(self.name, self.error, self.causal_error, self.weight, self.causal_weight, self.rounds,
+            self.structure);
   }
 };
 

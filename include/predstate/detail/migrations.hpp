@@ -21,6 +21,7 @@ namespace predstate {
 
 struct Schema;
 class TreeEnsemble;
+struct RungSummary;
 struct Summary;
 
 namespace detail {
@@ -76,6 +77,10 @@ struct Version1 {
   static void read(std::same_as<Schema> auto& schema, auto& archive) {
     archive(schema.input_names, schema.label_names, schema.angles, schema.input_angles, schema.clock,
             schema.categorical, schema.note);
+  }
+
+  static void read(std::same_as<RungSummary> auto& rung, auto& archive) {
+    archive(rung.name, rung.error, rung.causal_error, rung.weight, rung.causal_weight, rung.rounds);
   }
 
   static void read(std::same_as<Summary> auto& summary, auto& archive) {

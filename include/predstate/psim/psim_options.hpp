@@ -9,8 +9,7 @@ namespace predstate {
 enum class Form {
   /// The start state is regressed on the first observation, the first round's states come from a two-stage
   /// regression, each round halves the weight of the earlier ones, closed-form steps are damped, and both
-  /// directions' windows are mirror
-  /// images.
+  /// directions' windows are mirror images.
   improved,
   /// Algorithm 1 as written: the mean start, plain aggregation, and the past window of Eq. 4. Its free
   /// choice of a first hypothesis is the step that predicts the window from one observation.

@@ -46,6 +46,7 @@ struct EstimatorSizes {
   Index leads = 0;
   Index forward = 0;
   Index backward = 0;
+  Index memory = 0;
 };
 
 /// An estimator whose type is known only at run time, so that what runs it is compiled once.
@@ -67,7 +68,8 @@ struct WithCore : Base {
   explicit WithCore(Core estimator) : core(std::forward<Core>(estimator)) {}
 
   [[nodiscard]] EstimatorSizes sizes() const final {
-    return {core.input_size(), core.output_size(), core.leads(), core.forward_size(), core.backward_size()};
+    return {core.input_size(),   core.output_size(),   core.leads(),
+            core.forward_size(), core.backward_size(), memory_of(core)};
   }
 
   void run(Pass pass, const Run& run, Input inputs, Output outputs) const final {

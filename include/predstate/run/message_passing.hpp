@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <type_traits>
 
@@ -26,6 +27,8 @@ struct MessagePassing {
   /// Rows of the tape that do not depend on later steps, and all rows.
   [[nodiscard]] Index causal_rows() const { return forward.state_size() + forward.input_size(); }
   [[nodiscard]] Index tape_rows() const { return causal_rows() + backward.state_size(); }
+
+  [[nodiscard]] Index memory() const { return std::max(memory_of(forward), memory_of(backward)); }
 
   /// A backward filter may take the forward state beside the observation. That never hinders a stream.
   [[nodiscard]] bool backward_reads_forward() const { return backward.input_size() == causal_rows(); }

@@ -47,6 +47,7 @@ class Smoother {
   [[nodiscard]] Index leads() const { return causal_rows() / output_size(); }
   [[nodiscard]] Index forward_size() const { return filters_.forward.state_size(); }
   [[nodiscard]] Index backward_size() const { return filters_.backward.state_size(); }
+  [[nodiscard]] Index memory() const { return filters_.memory(); }
 
   void smooth(const Run& run, Input inputs, Output outputs) const {
     Temporary<Scalar> tape(run.scratch, filters_.tape_rows(), inputs.cols());

@@ -22,8 +22,7 @@ concept FilterLearner = Filter<typename T::Result> &&
 
 struct SmachOptions {
   /// In the improved form, and for values, the backward filter starts where the forward one ends. The paper's
-  /// form
-  /// holds for the whole machine if it is asked for here or by a filter.
+  /// form holds for the whole machine if it is asked for here or by a filter.
   Form form = Form::improved;
   /// Trains the filters on every second sequence and the heads on the others, as Theorem 5.4 assumes.
   bool separate_halves = false;
@@ -73,16 +72,25 @@ class Smach {
     corpus.executor().both(
         [&] { forward = forward_.train(for_filters, Direction::forward, monitor.part(0, 0.4)); },
         [&] { backward = backward_.train(for_filters, Direction::backward, monitor.part(0.4, 0.8)); });
-    typename Result::Filters filters{std::move(forward->filter), std::move(backward->filter)};
-    if (options_.form == Form::improved && !corpus.encoding().labels.has_tags()) {
+    typename Result::Filters filters{std::move(forward->filter), std::move(backward->filter), timing};
+    if (options_.form == Form::improved && timing == detail::Timing::before &&
+        !corpus.encoding().labels.has_tags()) {
       filters.handover = learn_handover(for_filters, filters);
     }
-    return {detail::train_heads(half(corpus, 1), std::move(filters), combiner_,
-                                options_.causal ? forecast + 1 : 0, options_.max_examples),
+    const Index memory = filters.memory();
+    const Corpus for_heads = half(corpus, 1);
+    return {detail::train_heads(
+                memory > 0 ? for_heads.sample(most_steps_in_context).in_context(memory) : for_heads,
+                std::move(filters), combiner_, options_.causal ? forecast + 1 : 0, options_.max_examples),
             {std::move(forward->losses), std::move(backward->losses)}};
   }
 
  private:
+  /// A filter whose `estimates_own_step` is true is read after each observation, and not before it.
+  static constexpr detail::Timing timing = requires { requires ForwardLearner::Result::estimates_own_step; }
+  ? detail::Timing::after : detail::Timing::before;
+  static constexpr Index most_steps_in_context = 131'072;
+
   static bool asks_for_paper(const auto& learner) {
     if constexpr (requires { learner.options().form; }) {
       return learner.options().form == Form::paper;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -35,11 +36,28 @@ struct Presentation {
   /// If set, observations pass through it first, and are then encoded as for `pass` at run time.
   std::function<void(const Segment&, Matrix&)> damage{};
   Pass pass = Pass::causal;
+  /// If set, only the steps of these segments, which are in order, show their labels.
+  std::shared_ptr<const std::vector<Segment>> labelled{};
 
   [[nodiscard]] Index input_rows(const InputEncoder& encoder) const {
     return encoder.size() + (innovations ? encoder.innovation_rows() : 0);
   }
 };
+
+/// Leaves a lane only the labels of the steps that lie in one of the `labelled` segments.
+template <class = void>
+void hide_other_labels(const std::vector<Segment>& labelled, Index lane, Batch& packed) {
+  const Segment& segment = packed.segments[lane];
+  auto next = labelled.begin() + std::max<Index>(place_of(segment, labelled), 0);
+  for (Index t = 0, shown_until = 0; t < segment.length; ++t) {
+    for (; next != labelled.end() && next->position <= segment.position + t; ++next) {
+      shown_until = std::max(shown_until, next->position + next->length - segment.position);
+    }
+    if (t >= shown_until) {
+      std::fill_n(&packed.targets(0, packed.packing.column(lane, t)), packed.targets.rows(), missing);
+    }
+  }
+}
 
 template <class = void>
 void fill_lane(const CorpusStore& store, const Presentation& shown, Index lane, Batch& packed,
@@ -63,6 +81,9 @@ void fill_lane(const CorpusStore& store, const Presentation& shown, Index lane, 
                         packed.targets);
   } else if (encoder.start_rows > 0) {
     encoder.set_start(packed.targets.col(lane), packed.inputs.col(lane));
+  }
+  if (shown.labelled) {
+    hide_other_labels(*shown.labelled, lane, packed);
   }
   if (packed.inputs.rows() > encoder.size()) {
     Matrix values = encoded->inputs.block(0, first, encoder.channel_count(), segment.length);

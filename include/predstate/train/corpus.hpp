@@ -174,6 +174,23 @@ class Corpus {
     return view;
   }
 
+  /// The same labels, with the unlabelled steps around them that an estimator with this `memory` needs to
+  /// settle. Neighbouring segments are joined, so take a sample first. A known start makes it needless.
+  template <class = void>
+  [[nodiscard]] Corpus in_context(Index memory) const {
+    if (memory == 0 || encoding().inputs.start_rows > 0) {
+      return *this;
+    }
+    std::vector<Segment> own = segments();
+    std::stable_sort(own.begin(), own.end(),
+                     [](const Segment& a, const Segment& b) { return a.position < b.position; });
+    Corpus view = showing(detail::widened(store_->source, own, memory));
+    if (!shown_.labelled) {
+      view.shown_.labelled = std::make_shared<const std::vector<Segment>>(std::move(own));
+    }
+    return view;
+  }
+
   /// The inputs are followed by the channels' innovations.
   template <class = void>
   [[nodiscard]] Corpus with_innovations() const {

@@ -70,10 +70,12 @@ void finish_frame(ModelFrame& model, const Corpus& training, std::vector<RungSum
              .rungs = std::move(rungs),
              .readings_set_aside = store.readings_set_aside,
              .labels_set_aside = store.labels_set_aside};
+  const Index memory = model.sizes().memory;
   const auto calibrate = [&](Pass pass, Index leads, std::vector<Confidence>& confidence, Score& score) {
     if (leads > 0) {
-      confidence = fit_confidence(corpus, evaluate, pass, leads);
-      score = score_of(model.encoding.labels, held_out_outputs(scored_steps(corpus), evaluate, pass),
+      confidence = fit_confidence(corpus, evaluate, pass, leads, memory);
+      score = score_of(model.encoding.labels,
+                       held_out_outputs(scored_steps(corpus).in_context(memory), evaluate, pass),
                        confidence.front().power);
     }
   };

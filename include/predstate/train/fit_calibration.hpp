@@ -180,9 +180,9 @@ Affine fit_spreads(const Corpus& corpus, const std::vector<Examples>& parts) {
 /// with gaps cut in, so that they widen when sensors fail.
 template <class = void>
 std::vector<Confidence> fit_confidence(const Corpus& corpus, const Evaluation& evaluate, Pass pass,
-                                       Index leads) {
+                                       Index leads, Index memory) {
   const bool has_tags = corpus.encoding().labels.has_tags();
-  const Corpus validation = corpus.validation(std::max<Index>(32'768 / leads, 4096));
+  const Corpus validation = corpus.validation(std::max<Index>(32'768 / leads, 4096)).in_context(memory);
   std::vector<std::vector<Examples>> parts(leads);
   const Index damaged_steps = std::min<Index>(20'000, 400'000 / (corpus.target_size() * leads));
   const Index copies = has_tags ? 0 : std::clamp<Index>(damaged_steps / validation.steps(), 1, 4);

@@ -15,7 +15,9 @@ enum class Purpose : Index {
   start_state,
   networks,
   projection,
-  extra_starts
+  extra_starts,
+  state_space,
+  kalman
 };
 
 inline Random stream_for(Purpose purpose, const Random& seed) {

@@ -60,6 +60,28 @@ std::vector<Segment> cut_into_segments(const SequenceSource& source, Index longe
   return cut_up(sequences, longest);
 }
 
+/// Segments, given in order, with up to `steps` further steps of their sequences on both sides. Those that
+/// then meet are joined.
+template <class = void>
+std::vector<Segment> widened(const SequenceSource& source, const std::vector<Segment>& segments,
+                             Index steps) {
+  // These bound the cost: a start is worth reaching from far, and otherwise a few thousand steps must do.
+  constexpr Index farthest_start = 65'536;
+  constexpr Index widest_margin = 4096;
+  const Index margin = std::min(steps, widest_margin);
+  std::vector<Segment> wide;
+  for (const Segment& part : segments) {
+    const Index first = part.first <= std::min(steps, farthest_start) ? 0 : part.first - margin;
+    const Index end = std::min(part.first + part.length + margin, source.length(part.sequence));
+    if (wide.empty() || wide.back().sequence != part.sequence ||
+        wide.back().first + wide.back().length < first) {
+      wide.push_back({part.sequence, first, 0, part.position - (part.first - first)});
+    }
+    wide.back().length = std::max(wide.back().length, end - wide.back().first);
+  }
+  return wide;
+}
+
 /// Reads a segment, and refuses what a source of the user's own should not have given.
 template <class = void>
 Steps read_segment(const SequenceSource& source, const Segment& segment) {
