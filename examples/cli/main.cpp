@@ -72,6 +72,9 @@ void add_model_options(CLI::App& verb, FitRequest& request) {
   add_columns(verb, "--categorical", columns.categorical, "Inputs that hold categories, such as a gear");
   add_columns(verb, "--angle", columns.angles, "Labels or inputs that are angles; radians if within 2 pi");
   add_columns(verb, "--degrees", columns.degrees, "Labels or inputs that are angles in degrees");
+  add_columns(verb, "--direction", columns.directions,
+              "Three labels that are a direction; estimates have norm 1");
+  add_columns(verb, "--quaternion", columns.quaternions, "Four labels that are a rotation, of either sign");
   verb.add_option("--sequence", columns.sequence, "The column that names each run (default: sequence)")
       ->type_name("COLUMN");
   verb.add_option("--time", columns.time, "The clock of uneven steps: numbers or ISO dates")
@@ -103,7 +106,7 @@ void add_fit(CLI::App& app, FitRequest& request) {
   add_seed(verb, request.seed);
   verb.callback([&] {
     for (const char* fixed : {"--label", "--inputs", "--ignore", "--categorical", "--angle", "--degrees",
-                              "--time", "--tags", "--start", "--forecast"}) {
+                              "--direction", "--quaternion", "--time", "--tags", "--start", "--forecast"}) {
       if (verb.count(fixed) > 0 && !request.earlier_model.empty()) {
         throw CLI::ExcludesError("--continue", fixed);
       }

@@ -124,7 +124,7 @@ LogLayout choose_layout(const Table& table, ColumnChoice choice) {
   const Header& header = table.header();
   const Names& names = header.names();
   for (Names* lists : {&choice.labels, &choice.inputs, &choice.ignore, &choice.categorical, &choice.angles,
-                       &choice.degrees}) {
+                       &choice.degrees, &choice.directions, &choice.quaternions}) {
     *lists = header.names_in(*lists);
   }
   LogLayout layout{.labels = choice.labels,
@@ -133,7 +133,9 @@ LogLayout choose_layout(const Table& table, ColumnChoice choice) {
                    .spare_sequence = header.has(default_sequence) ? "" : default_sequence,
                    .clock_by_calendar = true,
                    .angles = choice.angles,
-                   .degrees = choice.degrees};
+                   .degrees = choice.degrees,
+                   .directions = choice.directions,
+                   .quaternions = choice.quaternions};
   if (choice.sequence.empty() &&
       !is_among({choice.labels, choice.inputs, choice.categorical, {choice.time}})(default_sequence)) {
     layout.sequence = default_sequence;

@@ -22,6 +22,8 @@ struct ColumnChoice {
   std::string time{};
   Names angles{};
   Names degrees{};
+  Names directions{};
+  Names quaternions{};
 };
 
 /// How the columns of a log become a model's inputs and labels. A model remembers it.
@@ -48,10 +50,12 @@ struct LogLayout {
 
   /// The inputs that no option names. What they hold decides whether they stay.
   std::set<std::string> guessed{};
-  /// As `--inputs`, `--angle` and `--degrees` name them.
+  /// As `--inputs`, `--angle`, `--degrees`, `--direction` and `--quaternion` name them.
   Names sensors{};
   Names angles{};
   Names degrees{};
+  Names directions{};
+  Names quaternions{};
 };
 
 /// What marks the header of a log for a new model.

@@ -66,14 +66,23 @@ std::string percent(double share) {
   return std::isnan(share) ? "-" : concatenate(std::fixed, std::setprecision(1), 100 * share, '%');
 }
 
-std::string text_report(std::span<const ValueScore> scores) {
+std::string unit_name(const std::vector<std::string>& labels) {
+  return (labels.size() == 3 ? "Direction " : "Quaternion ") + cite_all(labels);
+}
+
+std::string text_report(std::span<const ValueScore> scores, std::span<const AngleScore> angles) {
   TextRows rows{{"label", "steps", "RMS error", "always the mean", "mean absolute error", "in 90% interval"}};
   for (const ValueScore& score : scores) {
     rows.push_back({score.name(), std::to_string(score.steps()), short_number(score.rms_error()),
                     short_number(score.baseline()), short_number(score.mean_absolute_error()),
                     percent(score.coverage())});
   }
-  return align(rows);
+  std::string text = align(rows);
+  for (const AngleScore& angle : angles) {
+    text += concatenate(unit_name(angle.labels()), ": RMS error ", short_number(angle.rms_error()),
+                        " degrees, mean ", short_number(angle.mean_absolute_error()), '\n');
+  }
+  return text;
 }
 
 std::string text_report(const TagScore& score) {
@@ -88,7 +97,7 @@ std::string text_report(const TagScore& score) {
   return align(totals) + '\n' + align(tags) + '\n' + confusion_table(score);
 }
 
-std::string json_report(std::span<const ValueScore> scores) {
+std::string json_report(std::span<const ValueScore> scores, std::span<const AngleScore> angles) {
   nlohmann::json labels;
   for (const ValueScore& score : scores) {
     labels.push_back({{"name", score.name()},
@@ -98,7 +107,14 @@ std::string json_report(std::span<const ValueScore> scores) {
                       {"mean_absolute_error", score.mean_absolute_error()},
                       {"coverage", score.coverage()}});
   }
-  return dump({{"kind", "values"}, {"labels", labels}});
+  nlohmann::json report{{"kind", "values"}, {"labels", labels}};
+  for (const AngleScore& angle : angles) {
+    report["angles"].push_back({{"labels", angle.labels()},
+                                {"steps", angle.steps()},
+                                {"error", angle.rms_error()},
+                                {"mean_absolute_error", angle.mean_absolute_error()}});
+  }
+  return dump(report);
 }
 
 std::string json_report(const TagScore& score) {

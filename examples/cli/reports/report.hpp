@@ -15,10 +15,12 @@ std::string align(const TextRows& rows);
 /// Four significant digits.
 std::string short_number(double value);
 std::string percent(double share);
+/// Names three labels as a direction, and four as a quaternion.
+std::string unit_name(const std::vector<std::string>& labels);
 
-std::string text_report(std::span<const ValueScore> scores);
+std::string text_report(std::span<const ValueScore> scores, std::span<const AngleScore> angles);
 std::string text_report(const TagScore& score);
-std::string json_report(std::span<const ValueScore> scores);
+std::string json_report(std::span<const ValueScore> scores, std::span<const AngleScore> angles);
 std::string json_report(const TagScore& score);
 
 }  // namespace predstate::cli

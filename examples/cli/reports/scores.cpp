@@ -71,6 +71,17 @@ double ValueScore::angle_baseline() const {
   return std::sqrt(ratio(squares, steps_)) * period_ / full_turn;
 }
 
+void AngleScore::add(double degrees) {
+  if (!std::isnan(degrees)) {
+    ++steps_;
+    squared_errors_ += degrees * degrees;
+    absolute_errors_ += degrees;
+  }
+}
+
+double AngleScore::rms_error() const { return std::sqrt(ratio(squared_errors_, steps_)); }
+double AngleScore::mean_absolute_error() const { return ratio(absolute_errors_, steps_); }
+
 TagScore::TagScore(std::string name, const std::vector<std::string>& tags)
     : name_(std::move(name)), tags_(tags), confusion_(tags.size(), std::vector<std::size_t>(tags.size())) {}
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/logs/spellings.hpp"
@@ -47,6 +48,26 @@ class ValueScore {
   double squared_spread_ = 0;
   /// A histogram, because the spread of angles about their mean has no running sum.
   std::vector<double> angle_counts_;
+};
+
+/// The errors of a direction or a quaternion, as angles in degrees.
+class AngleScore {
+ public:
+  explicit AngleScore(std::vector<std::string> labels) : labels_(std::move(labels)) {}
+
+  /// NaN is a step without a truth.
+  void add(double degrees);
+
+  [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
+  [[nodiscard]] std::size_t steps() const { return steps_; }
+  [[nodiscard]] double rms_error() const;
+  [[nodiscard]] double mean_absolute_error() const;
+
+ private:
+  std::vector<std::string> labels_;
+  std::size_t steps_ = 0;
+  double squared_errors_ = 0;
+  double absolute_errors_ = 0;
 };
 
 /// The confusion matrix of a tagger. Tags that the model does not know follow those that it does.

@@ -47,6 +47,20 @@ std::string describe_angles(const AnyModel& model, std::size_t most) {
       [&](Index row) { return angle_unit(model.input_period(row)); }, most);
 }
 
+std::string describe_units(const AnyModel& model) {
+  const detail::UnitRows units = model.parts().encoding.labels.units();
+  const auto degrees = [](const std::vector<double>& errors, std::size_t unit) {
+    return short_number(unit < errors.size() ? errors[unit] : missing);
+  };
+  std::string text;
+  for (std::size_t unit = 0; unit < units.size(); ++unit) {
+    text += concatenate(unit_name(names_of(model.schema().label_names, units[unit])), ": RMS error ",
+                        degrees(model.summary().angle_errors, unit), " degrees smoothed, ",
+                        degrees(model.summary().causal_angle_errors, unit), " filtered\n");
+  }
+  return text;
+}
+
 std::string describe_junk(const AnyModel& model, std::size_t most) {
   const auto count_in = [](const std::vector<Index>& counts) {
     return [&counts](Index row) {
@@ -111,7 +125,7 @@ std::string describe_training(const AnyModel& model, std::size_t most) {
                      summary.held_out_steps > 0
                          ? concatenate("Validation error on ", summary.held_out_steps, " held-out steps")
                          : "Too few labels to hold any out. Training error",
-                     has_tags ? " (wrong tags):\n" : measure, align(rows), structures);
+                     has_tags ? " (wrong tags):\n" : measure, align(rows), describe_units(model), structures);
 }
 
 void run_info(const std::string& model_path) {

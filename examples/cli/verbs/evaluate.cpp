@@ -19,7 +19,8 @@ constexpr std::size_t most_panels = 6;
 
 class Evaluation final : public EstimateListener {
  public:
-  explicit Evaluation(const LoadedModel& loaded) : loaded_(loaded) {
+  explicit Evaluation(const LoadedModel& loaded)
+      : loaded_(loaded), units_(loaded.model.parts().encoding.labels.units()) {
     const Names& labels = loaded.layout.labels;
     for (Index label = 0; label < std::ssize(labels); ++label) {
       const double period = loaded.model.label_period(label);
@@ -27,6 +28,9 @@ class Evaluation final : public EstimateListener {
       if (panels_.size() < most_panels) {
         panels_.push_back({.name = labels[label], .period = period});
       }
+    }
+    for (const std::vector<Index>& rows : units_) {
+      angles_.emplace_back(names_of(labels, rows));
     }
     if (loaded.has_tags()) {
       tags_.emplace(labels[0], loaded.model.tag_names());
@@ -47,8 +51,12 @@ class Evaluation final : public EstimateListener {
     const bool starts = starts_.front();
     starts_.pop_front();
     plotting_ = plotting_ && steps_++ < (starts ? fewest_plotted_steps : most_plotted_steps);
+    truth_.assign(truths_.begin(), truths_.begin() + std::ssize(values_));
+    for (std::size_t unit = 0; unit < units_.size(); ++unit) {
+      angles_[unit].add(detail::align_truth(units_[unit], estimate.values.data(), truth_.data()));
+    }
     for (std::size_t label = 0; label < values_.size(); ++label) {
-      const ValueStep step{truths_.front(), estimate.values[label], tags_ ? 0 : estimate.low[label],
+      const ValueStep step{truth_[label], estimate.values[label], tags_ ? 0 : estimate.low[label],
                            tags_ ? 0 : estimate.high[label]};
       truths_.pop_front();
       if (!tags_) {
@@ -74,8 +82,10 @@ class Evaluation final : public EstimateListener {
   }
 
   [[nodiscard]] std::string report(bool json) const {
-    const auto write = [&](const auto& scores) { return json ? json_report(scores) : text_report(scores); };
-    return tags_ ? write(*tags_) : write(values_);
+    const auto write = [&](const auto&... scores) {
+      return json ? json_report(scores...) : text_report(scores...);
+    };
+    return tags_ ? write(*tags_) : write(values_, angles_);
   }
 
   void plot(const std::string& path) {
@@ -90,12 +100,16 @@ class Evaluation final : public EstimateListener {
   }
 
   const LoadedModel& loaded_;
+  detail::UnitRows units_;
   std::vector<ValueScore> values_;
+  std::vector<AngleScore> angles_;
   std::optional<TagScore> tags_;
   /// Each log's name, and whether it has a label.
   std::vector<std::pair<std::string, bool>> logs_;
   std::deque<bool> starts_;
   std::deque<double> truths_;
+  /// Of the step that is being scored.
+  std::vector<double> truth_;
   std::vector<Panel> panels_;
   std::size_t steps_ = 0;
   bool plotting_ = true;

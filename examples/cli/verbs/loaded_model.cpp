@@ -40,6 +40,24 @@ void list_angles(const Names& angles, const char* option, const LogLayout& layou
   }
 }
 
+/// The label rows that an option names, in groups of `size`. `taken` collects them.
+detail::UnitRows list_units(const Names& names, const char* option, Index size, const Names& labels,
+                            std::vector<Index>& taken) {
+  require(std::ssize(names) % size == 0, option, " takes ", size, " labels, but names ", cite_all(names));
+  detail::UnitRows units(names.size() / size);
+  for (Index i = 0; i < std::ssize(names); ++i) {
+    const auto row = position_of(names[i], labels);
+    if (!row) {
+      fail(option, " ", cite(names[i]), " is not among the labels: ", cite_all(labels));
+    }
+    require(!detail::lists(taken, *row), option, " ", cite(names[i]),
+            " is already an angle, or part of a direction or a quaternion");
+    taken.push_back(*row);
+    units[i / size].push_back(*row);
+  }
+  return units;
+}
+
 }  // namespace
 
 Schema schema_of(const LogLayout& layout) {
@@ -57,7 +75,19 @@ Schema schema_of(const LogLayout& layout) {
   }
   list_angles(layout.angles, "--angle", layout, schema.angles, schema.input_angles);
   list_angles(layout.degrees, "--degrees", layout, schema.degrees, schema.input_degrees);
+  std::vector<Index> taken = schema.angles;
+  taken.insert(taken.end(), schema.degrees.begin(), schema.degrees.end());
+  schema.directions =
+      list_units(layout.directions, "--direction", detail::direction_rows, layout.labels, taken);
+  schema.quaternions =
+      list_units(layout.quaternions, "--quaternion", detail::quaternion_rows, layout.labels, taken);
   return schema;
+}
+
+Names names_of(const Names& names, const std::vector<Index>& rows) {
+  Names chosen(rows.size());
+  std::ranges::transform(rows, chosen.begin(), [&](Index row) { return names.at(row); });
+  return chosen;
 }
 
 AnyModel with_sentinels(const AnyModel& model, const Names& sentinels) {

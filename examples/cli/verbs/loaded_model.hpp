@@ -26,6 +26,7 @@ struct LoadedModel {
 
 /// The schema that lets a model remember `layout`.
 Schema schema_of(const LogLayout& layout);
+Names names_of(const Names& names, const std::vector<Index>& rows);
 
 /// The same model, remembering these spellings of "missing".
 AnyModel with_sentinels(const AnyModel& model, const Names& sentinels);

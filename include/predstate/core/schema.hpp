@@ -47,11 +47,15 @@ struct Schema {
   std::vector<Index> input_degrees{};
   /// Observation rows that are used even if they advance as steadily as a clock or a counter.
   std::vector<Index> sensors{};
+  /// The three label rows of each direction, and the four of each quaternion. Neighbouring rows whose norm is
+  /// 1 are recognised without being listed.
+  std::vector<std::vector<Index>> directions{};
+  std::vector<std::vector<Index>> quaternions{};
 
   /// The members that are saved, in order.
   static void fields(auto& self, auto& archive) {
     archive(self.input_names, self.label_names, self.angles, self.input_angles, self.clock, self.categorical,
-            self.note, self.degrees, self.input_degrees, self.sensors);
+            self.note, self.degrees, self.input_degrees, self.sensors, self.directions, self.quaternions);
   }
 };
 

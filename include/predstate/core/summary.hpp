@@ -56,11 +56,14 @@ struct Summary {
   std::vector<Index> readings_set_aside{};
   std::vector<Index> labels_set_aside{};
   Continuation continuation = Continuation::none;
+  /// The errors as angles in degrees, for each of the schema's directions and then each of its quaternions.
+  std::vector<double> angle_errors{};
+  std::vector<double> causal_angle_errors{};
 
   static void fields(auto& self, auto& archive) {
     archive(self.sequences, self.steps, self.held_out_steps, self.error, self.causal_error, self.rungs,
             self.stopped_early, self.label_errors, self.readings_set_aside, self.labels_set_aside,
-            self.continuation);
+            self.continuation, self.angle_errors, self.causal_angle_errors);
   }
 };
 

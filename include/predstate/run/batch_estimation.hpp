@@ -50,6 +50,7 @@ class BatchEstimation {
         } else {
           estimate_packed(groups[i], scratch, within_group);
         }
+        steady_quaternions(groups[i], scratch);
       }
     });
     return std::move(results_);
@@ -135,6 +136,14 @@ class BatchEstimation {
     }
     for (; !forward.empty(); forward.pop_back()) {
       estimate((std::ssize(forward) - 1) * chunk);
+    }
+  }
+
+  void steady_quaternions(std::span<const Index> sequences, Scratch& scratch) {
+    const UnitRows& quaternions = model_.encoding.schema.quaternions;
+    for (std::size_t i = 0; !quaternions.empty() && i < sequences.size(); ++i) {
+      Vector last = Vector::Zero(decoder_.labels.label_rows());
+      keep_signs(quaternions, last, results_[sequences[i]], scratch);
     }
   }
 

@@ -46,6 +46,22 @@ struct Encoding {
     check_rows(schema.input_degrees, observation_rows, "an angle");
     check_rows(schema.sensors, observation_rows, "a sensor");
     check_rows(schema.categorical, observation_rows, "categorical");
+    std::vector<Index> taken = schema.angles;
+    taken.insert(taken.end(), schema.degrees.begin(), schema.degrees.end());
+    const auto check_units = [&](const UnitRows& units, Index size, const char* what) {
+      for (const std::vector<Index>& rows : units) {
+        require(std::ssize(rows) == size, what, " has ", size, " rows, but the schema gives it ",
+                rows.size());
+        check_rows(rows, label_rows, what);
+        for (const Index row : rows) {
+          require(!lists(taken, row), "the schema names label row ", row,
+                  " twice among the angles, the directions and the quaternions");
+          taken.push_back(row);
+        }
+      }
+    };
+    check_units(schema.directions, direction_rows, "a direction");
+    check_units(schema.quaternions, quaternion_rows, "a quaternion");
     std::vector<Index> special(schema.clock == -1 ? 0 : 1, schema.clock);
     check_rows(special, observation_rows, "the clock");
     special.insert(special.end(), schema.input_angles.begin(), schema.input_angles.end());

@@ -8,6 +8,7 @@
 #include "predstate/core/schema.hpp"
 #include "predstate/detail/copy.hpp"
 #include "predstate/run/tag_codec.hpp"
+#include "predstate/run/unit_codec.hpp"
 #include "predstate/run/value_codecs.hpp"
 
 namespace predstate::detail {
@@ -43,6 +44,19 @@ class LabelCoder {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] const LabelCodec& codec(Index row) const { return *by_row_.at(row); }
   [[nodiscard]] double period(Index row) const { return codec(row).period(); }
+
+  /// The rows of each direction and then of each quaternion, or only of those with `size` rows.
+  [[nodiscard]] UnitRows units(Index size = 0) const {
+    UnitRows found;
+    for (const Index kind : {direction_rows, quaternion_rows}) {
+      for (const auto& [rows, codec] : groups_) {
+        if (std::ssize(rows) == kind && (size == 0 || size == kind) && codec.as<UnitCodec>() != nullptr) {
+          found.push_back(rows);
+        }
+      }
+    }
+    return found;
+  }
 
   [[nodiscard]] bool has_tags() const { return tags_ != nullptr; }
   [[nodiscard]] LabelKind kind() const { return has_tags() ? LabelKind::tags : LabelKind::values; }
@@ -120,6 +134,7 @@ class LabelCoder {
       archive(group.rows, kind);
       group.codec = kind == ValueCodec::saved_name   ? Codec::read<ValueCodec>(archive)
                     : kind == AngleCodec::saved_name ? Codec::read<AngleCodec>(archive)
+                    : kind == UnitCodec::saved_name  ? Codec::read<UnitCodec>(archive)
                     : kind == TagCodec::saved_name   ? Codec::read<TagCodec>(archive)
                                                      : Codec::read_own(archive, kind);
     }

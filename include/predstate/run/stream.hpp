@@ -36,6 +36,8 @@ struct LiveSequence {
   Cursor backward{};
   Estimates latest{};
   Estimates none{};
+  /// See `keep_signs`.
+  Vector last_labels{};
   Scratch scratch{};
 
   [[nodiscard]] Decoder decoder() const {
@@ -46,6 +48,7 @@ struct LiveSequence {
     memory.reset();
     forward.reset();
     waiting = 0;
+    std::fill_n(last_labels.data(), last_labels.size(), 0);
   }
 };
 
@@ -57,6 +60,7 @@ void smooth_waiting(LiveSequence& live, Estimates& estimates) {
   estimate_stretch(*live.model, live.decoder(),
                    {live.inputs.leftCols(live.waiting), live.gaps.leftCols(live.waiting)}, live.trial,
                    live.backward, estimates, 0, estimates.steps(), live.scratch, Executor());
+  keep_signs(live.model->encoding.schema.quaternions, live.last_labels, estimates, live.scratch);
 }
 PREDSTATE_PRECOMPILED(smooth_waiting);
 
@@ -71,6 +75,7 @@ const Estimates& push_step(LiveSequence& live, const Eigen::Ref<const Vector>& o
   if (live.lag == 0) {
     estimate_stretch(*live.model, live.decoder(), {live.inputs, live.gaps}, live.forward, live.backward,
                      live.latest, 0, 1, live.scratch, Executor());
+    keep_signs(live.model->encoding.schema.quaternions, live.last_labels, live.latest, live.scratch);
     return live.latest;
   }
   if (++live.waiting <= live.lag) {
@@ -103,6 +108,7 @@ LiveSequence begin_live(std::shared_ptr<const ModelFrame> model, const StreamOpt
   live.trial = live.forward;
   live.latest = live.decoder().allocate(1);
   live.none = live.decoder().allocate(0);
+  live.last_labels.setZero(frame.encoding.labels.label_rows());
   // A rehearsal takes every buffer to its full size.
   const Vector nothing_seen = Vector::Constant(frame.encoding.inputs.observation_rows, missing);
   for (Index t = 0; t < live.lag + 2; ++t) {

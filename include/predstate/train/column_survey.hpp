@@ -7,6 +7,7 @@
 
 #include "predstate/run/encoding.hpp"
 #include "predstate/train/find_angles.hpp"
+#include "predstate/train/find_units.hpp"
 #include "predstate/train/fit_guards.hpp"
 #include "predstate/train/segments.hpp"
 
@@ -23,10 +24,13 @@ struct ColumnSurvey {
   /// The sample, with NaN for junk.
   Stretches observations{};
   Stretches labels{};
+  /// The label rows of directions and quaternions.
+  UnitRows units{};
 };
 
 template <class = void>
-std::vector<AngleClaim> angle_claims(const SequenceSource& source, const std::vector<Index>& unread) {
+std::vector<AngleClaim> angle_claims(const SequenceSource& source, const std::vector<Index>& unread,
+                                     const UnitRows& units) {
   const Schema& schema = source.schema();
   const Index inputs = source.observation_rows();
   std::vector<AngleClaim> claims(inputs + source.label_rows(), AngleClaim::none);
@@ -40,6 +44,9 @@ std::vector<AngleClaim> angle_claims(const SequenceSource& source, const std::ve
   claim(schema.input_degrees, 0, AngleClaim::degrees);
   claim(schema.angles, inputs, AngleClaim::angle);
   claim(schema.degrees, inputs, AngleClaim::degrees);
+  for (const std::vector<Index>& rows : units) {
+    claim(rows, inputs, AngleClaim::no_angle);
+  }
   if (schema.clock >= 0) {
     claims[schema.clock] = AngleClaim::no_angle;
   }
@@ -67,9 +74,13 @@ ColumnSurvey survey_columns(const SequenceSource& source, const std::vector<Segm
   }
 
   ColumnSurvey survey;
+  survey.units = known ? known->labels.units() : find_units(sample, source.schema(), inputs, labels);
+  for (Matrix& stretch : sample) {
+    steady_signs(survey.units, stretch.bottomRows(labels));
+  }
   std::vector<double> periods;
   if (known == nullptr) {
-    survey.circles = AngleFinder<>(sample, angle_claims(source, unread)).find();
+    survey.circles = AngleFinder<>(sample, angle_claims(source, unread, survey.units)).find();
   }
   for (Index row = 0; row < inputs + labels; ++row) {
     const bool is_measured = row < inputs ? !lists(unread, row) : source.kind() == LabelKind::values;
@@ -82,6 +93,14 @@ ColumnSurvey survey_columns(const SequenceSource& source, const std::vector<Segm
   const GuardFitter<> fitted(sample, periods, inputs, executor);
   survey.input_guards.assign(fitted.guards().begin(), fitted.guards().begin() + inputs);
   survey.label_guards.assign(fitted.guards().begin() + inputs, fitted.guards().end());
+  // Another stretch may begin with the other sign.
+  for (const std::vector<Index>& rows : survey.units) {
+    for (Index i = 0; std::ssize(rows) == quaternion_rows && i < quaternion_rows; ++i) {
+      Guard& guard = survey.label_guards[rows[i]];
+      guard.cover(-guard.low);
+      guard.cover(-guard.high);
+    }
+  }
   for (Index row = 0; row < inputs; ++row) {
     if (fitted.has_telling_junk(row)) {
       survey.telling.push_back(row);

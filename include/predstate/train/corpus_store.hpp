@@ -7,6 +7,7 @@
 
 #include "predstate/run/model_parts.hpp"
 #include "predstate/train/encoded_steps.hpp"
+#include "predstate/train/find_units.hpp"
 #include "predstate/train/purpose.hpp"
 #include "predstate/train/split.hpp"
 
@@ -91,6 +92,7 @@ EncodedSteps encode_segment(const CorpusStore& store, const Segment& segment, St
     }
   }
   const Encoding& encoding = store.encoding;
+  steady_signs(encoding.schema.quaternions, raw.labels);
   EncodedSteps encoded{Matrix(encoding.inputs.size(), segment.length),
                        encoding.labels.encode(screened_whole(store.label_guards, raw.labels)),
                        Matrix(1, segment.length)};

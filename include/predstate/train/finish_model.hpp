@@ -88,6 +88,8 @@ void finish_frame(ModelFrame& model, const Corpus& training, std::vector<RungSum
   summary.error = smoothed.overall;
   summary.causal_error = filtered.overall;
   summary.label_errors = smoothed.by_label;
+  summary.angle_errors = smoothed.angles;
+  summary.causal_angle_errors = filtered.angles;
   // A rung with all the weight is the model, whose decisions also follow the class weights.
   for (RungSummary& rung : summary.rungs) {
     rung.error = rung.weight == 1 ? summary.error : rung.error;

@@ -160,6 +160,7 @@ class EncodingFitter {
 
     LabelSurvey survey{schema, source_.tag_names(), std::move(columns.labels)};
     survey.circles.assign(columns.circles.begin() + inputs.observation_rows, columns.circles.end());
+    survey.units = columns.units;
     for (const Channel& label : labels.channels) {
       survey.means.push_back(label.mean);
       survey.deviations.push_back(label.gain > 0 ? 1 / label.gain : 0);
@@ -211,6 +212,7 @@ class EncodingFitter {
     const Matrix totals = sum_over_segments(source_, segments_, executor_, [&](const Segment& segment) {
       Steps steps = read_segment(source_, segment);
       to_intervals(steps.observations, clock);
+      steady_signs(columns.units, steps.labels);
       return stacked(inputs.sums(steps.observations), labels.sums(steps.labels));
     });
     std::pair scales(inputs.finish(totals.topRows(inputs.width())),
@@ -238,9 +240,12 @@ class EncodingFitter {
     }
   }
 
-  /// The model's schema lists the angles that were recognised beside those that were declared.
+  /// The model's schema lists the angles, directions and quaternions that were recognised beside those that
+  /// were declared.
   static void list_angles(Encoding& encoding) {
     Schema& schema = encoding.schema;
+    schema.directions = encoding.labels.units(direction_rows);
+    schema.quaternions = encoding.labels.units(quaternion_rows);
     for (Index row = 0; row < encoding.inputs.observation_rows; ++row) {
       if (encoding.inputs.guards[row].period > 0 && !lists(schema.input_angles, row)) {
         schema.input_angles.push_back(row);

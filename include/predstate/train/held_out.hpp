@@ -107,12 +107,22 @@ struct LabelErrors {
   std::vector<double> errors;
 };
 
+/// After those of the label rows come the errors of each direction and quaternion, as angles in degrees.
 template <class = void>
 std::vector<LabelErrors> label_errors(const LabelCoder& labels, Input outputs, Input targets,
                                       double power = 1) {
   const Matrix estimates = labels.decoded(outputs, power);
-  const Matrix truths = labels.decoded(targets);
+  Matrix truths = labels.decoded(targets);
   std::vector<LabelErrors> all(labels.label_rows());
+  for (const std::vector<Index>& rows : labels.units()) {
+    LabelErrors& angles = all.emplace_back();
+    for (Index t = 0, target = labels.first_target(rows.front()); t < truths.cols(); ++t) {
+      if (!std::isnan(targets(target, t))) {
+        angles.steps.push_back(t);
+        angles.errors.push_back(align_truth(rows, &estimates(0, t), &truths(0, t)));
+      }
+    }
+  }
   for (Index row = 0; row < truths.rows(); ++row) {
     const LabelCodec& codec = labels.codec(row);
     for (Index t = 0, target = labels.first_target(row); t < truths.cols(); ++t) {
@@ -131,6 +141,8 @@ struct Score {
   std::vector<double> by_label{};
   /// With equal weight for each label.
   double overall = missing;
+  /// See `Summary::angle_errors`.
+  std::vector<double> angles{};
 };
 
 template <class = void>
@@ -144,6 +156,10 @@ Score score_of(const LabelCoder& labels, const Examples& outputs, double power =
   for (const auto& [steps, errors] : label_errors(labels, outputs.inputs, outputs.targets, power)) {
     const double mean_square = std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) /
                                static_cast<double>(errors.size());
+    if (std::ssize(score.by_label) == labels.label_rows()) {
+      score.angles.push_back(reported(mean_square));
+      continue;
+    }
     score.by_label.push_back(reported(mean_square));
     sum += errors.empty() ? 0 : mean_square;
     scored += errors.empty() ? 0 : 1;
