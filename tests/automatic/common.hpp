@@ -15,7 +15,7 @@ using TagModel = ps::Model<ps::Tags>;
 /// These run the rest of the test case once for each method that estimates values, or tags.
 #define FOR_EACH_METHOD(method)                                                                           \
   FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \
-              Method::trees)
+              Method::trees, Method::state_space)
 
 #define FOR_EACH_TAG_METHOD(method)                                                                       \
   FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \

@@ -32,6 +32,8 @@ struct Errors {
   std::vector<double> mean_squares{};
   /// In the labels' units.
   Score reported{};
+  /// The loss of always answering 0, which is the mean of standardised labels.
+  double spread = 0;
 
   [[nodiscard]] double loss() const { return std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0); }
 };
@@ -47,6 +49,9 @@ Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass) {
     const Index known = outputs.size() - is_missing.row(row).count();
     errors.mean_squares.push_back(
         known == 0 ? 1 : errors.values.row(row).squaredNorm() / static_cast<double>(known));
+    const auto squares = outputs.targets.row(row).array().square();
+    errors.spread +=
+        known == 0 ? 1 : is_missing.row(row).select(0, squares).sum() / static_cast<double>(known);
   }
   return errors;
 }
@@ -61,6 +66,8 @@ struct Candidate {
   /// An estimate with a long memory is scored with the steps that it needs to settle. These are its errors
   /// without them, smoothed and causal.
   std::optional<std::pair<Errors, Errors>> unsettled{};
+  /// The target rows that are the given start plus a sum of changes, and so hold wherever the start lies.
+  std::vector<Index> integrated_rows{};
 
   [[nodiscard]] const Errors& errors(Pass pass) const { return pass == Pass::smoothed ? smoothed : causal; }
   [[nodiscard]] double loss() const { return smoothed.loss(); }
@@ -122,8 +129,9 @@ class Contest {
 
   /// Enters a sum of rungs that have been added.
   template <class = void>
-  void enter(RungSummary summary, std::vector<detail::Term> terms) {
+  void enter(RungSummary summary, std::vector<detail::Term> terms, std::vector<Index> integrated_rows = {}) {
     candidates_.push_back(scored(std::move(summary), std::move(terms)));
+    candidates_.back().integrated_rows = std::move(integrated_rows);
     hold_slow_starts_against();
   }
 
@@ -137,7 +145,9 @@ class Contest {
     detail::Candidate candidate{std::move(summary), std::move(terms)};
     const detail::Ladder ladder(sum_of(candidate.terms));
     score(candidate, errors_on(ladder, scored_.in_context(ladder.memory())));
-    if (ladder.memory() > 0 && corpus_.encoding().inputs.start_rows == 0) {
+    // A start that fades within this many steps is a small part of any long log.
+    constexpr Index soon = 2048;
+    if (ladder.memory() > soon && corpus_.encoding().inputs.start_rows == 0) {
       candidate.unsettled = errors_on(ladder, scored_);
     }
     return candidate;
@@ -203,7 +213,7 @@ class Contest {
   /// A new log may begin anywhere. So where the readings show the labels from any start, an estimate that is
   /// much slower to find them than another one is judged with its first steps.
   void hold_slow_starts_against() {
-    // In shares of the labels' variance.
+    // A share of the labels' spread on the scored steps.
     constexpr double found = 0.1;
     constexpr double much_slower = 2;
     double least = std::numeric_limits<double>::infinity();
@@ -211,7 +221,7 @@ class Contest {
       least = std::min(least, candidate.unsettled_loss());
     }
     for (detail::Candidate& candidate : candidates_) {
-      if (candidate.unsettled && least < found * static_cast<double>(corpus_.target_size()) &&
+      if (candidate.unsettled && least < found * candidate.smoothed.spread &&
           candidate.unsettled_loss() > much_slower * least) {
         score(candidate, *std::exchange(candidate.unsettled, std::nullopt));
       }

@@ -7,6 +7,7 @@
 #include "predstate/automatic/rungs/closed_form.hpp"
 #include "predstate/automatic/rungs/gated.hpp"
 #include "predstate/automatic/rungs/spectral.hpp"
+#include "predstate/automatic/rungs/state_space.hpp"
 #include "predstate/automatic/rungs/trees.hpp"
 
 namespace predstate::detail {
@@ -15,10 +16,19 @@ namespace predstate::detail {
 template <class = void>
 std::vector<RungRecipe> library_rungs() {
   const auto only_by_name = [](const Contest& /*contest*/) { return 0.0; };
+  // A structured rung with a 300th of the closed-form rungs' squared error has found the system.
+  const auto unless_solved = [](auto train) {
+    return [train](Contest& contest, const Monitor& monitor) {
+      if (contest.candidates().size() < 2 || !structured_leader(contest, 300)) {
+        train(contest, monitor);
+      }
+    };
+  };
   return {{"linear", linear_work, train_linear<>},
           {"bilinear", bilinear_work, train_bilinear<>},
           {"kernel", only_by_name, train_kernel<>},
-          {"trees", trees_work, train_trees<>},
+          {"state-space", state_space_work, unless_solved(train_state_space_rung<>)},
+          {"trees", trees_work, unless_solved(train_trees<>)},
           {"gated", gated_work, train_networks<>, train_networks_further<>},
           {"cfst", spectral_work, train_spectral<>}};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 #include <utility>
@@ -16,6 +17,23 @@ inline double mean_of(const std::vector<double>& weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
 }
 
+/// Held-out steps lie within the training range, where any rung may match an integrator. Only that one holds
+/// elsewhere, so it gets all the weight of its rows unless it is clearly worse.
+template <class Weights>
+void prefer_integrators(const std::vector<Candidate>& candidates, Pass pass, Weights& weights) {
+  // A factor on the squared error.
+  constexpr double clearly_worse = 2.25;
+  for (Index i = 0; i < weights.cols(); ++i) {
+    for (const Index row : candidates[i].integrated_rows) {
+      const auto loss = [&](const Candidate& candidate) { return candidate.errors(pass).mean_squares[row]; };
+      if (loss(candidates[i]) <= clearly_worse * loss(*std::ranges::min_element(candidates, {}, loss))) {
+        weights.row(row).setZero();
+        weights(row, i) = 1;
+      }
+    }
+  }
+}
+
 /// Each candidate's share in the best blend.
 template <class = void>
 std::vector<RowWeights> best_shares(const Contest& contest) {
@@ -27,7 +45,8 @@ std::vector<RowWeights> best_shares(const Contest& contest) {
     for (const Candidate& candidate : contest.candidates()) {
       errors.push_back(candidate.errors(pass).values);
     }
-    const Matrix weights = Blender<>(errors, !contest.corpus().encoding().labels.has_tags()).weights(hedge);
+    Matrix weights = Blender<>(errors, !contest.corpus().encoding().labels.has_tags()).weights(hedge);
+    prefer_integrators(contest.candidates(), pass, weights);
     for (Index i = 0; i < weights.cols(); ++i) {
       (pass == Pass::smoothed ? shares[i].smoothed : shares[i].causal)
           .assign(weights.col(i).begin(), weights.col(i).end());

@@ -112,8 +112,9 @@ BasicModel<Core> finish_model(const Corpus& corpus, Core core, std::vector<RungS
 template <Estimator Core>
 struct TrainedEstimator {
   Core estimator;
-  /// See `RungSummary::rounds`.
+  /// See `RungSummary`.
   std::vector<std::vector<double>> rounds{};
+  std::string structure{};
 };
 
 /// A whole fit by a trainer that has `train(corpus, forecast, monitor)`.
@@ -123,9 +124,12 @@ auto fit_with(const Trainer& trainer, std::string_view name, const Source<Policy
   const Corpus corpus = prepare(logs, options);
   const Monitor monitor = Monitor(options.on_progress, corpus.executor()).part(name, 0, 1);
   auto trained = trainer.train(corpus, options.forecast, monitor.part(0, 0.95));
+  RungSummary summary{.name = std::string(name), .rounds = std::move(trained.rounds)};
+  if constexpr (requires { trained.structure; }) {
+    summary.structure = std::move(trained.structure);
+  }
   return SequenceModel<Policy, decltype(trained.estimator)>(
-      finish_model(corpus, std::move(trained.estimator),
-                   {{.name = std::string(name), .rounds = std::move(trained.rounds)}}, options, monitor));
+      finish_model(corpus, std::move(trained.estimator), {std::move(summary)}, options, monitor));
 }
 
 }  // namespace detail

@@ -65,6 +65,7 @@ int main(int argc, char** argv) {
       write(folder / name, fit_quickly(dataset_of(values), method), values[0].observations);
     }
   }
+  write(folder / "state_space", fit_quickly(dataset_of(values), Method::state_space), values[0].observations);
   write(folder / "cfst", fit_quickly(tagged, Method::cfst), tags[0].observations);
   write(folder / "gated", fit_quickly(tagged, Method::gated, {.class_weights = {{"010", 2}}}),
         tags[0].observations);

@@ -39,10 +39,10 @@ template <FilterLearner Filters, Learner Heads>
 void enter_smach(Contest& contest, std::string_view kind, const Filters& filters, const Heads& heads,
                  Index steps, const Monitor& monitor) {
   const Corpus& all = contest.corpus();
-  auto [smoother, rounds] = Smach{filters, heads}.train(
+  auto trained = Smach{filters, heads}.train(
       (contest.has_one_rung() ? all : all.sample(steps)).with_enough_starts(), contest.forecast(), monitor);
-  contest.enter({.name = std::string(kind), .rounds = std::move(rounds)},
-                {contest.add({rung_of(std::move(smoother), kind)})});
+  contest.enter({.name = std::string(kind), .rounds = std::move(trained.rounds)},
+                {contest.add({rung_of(std::move(trained.estimator), kind)})});
 }
 
 /// It reads every step, so on huge logs it is most of the work.

@@ -6,9 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/automatic/contest.hpp"
+#include "predstate/automatic/rungs/gated_bases.hpp"
 #include "predstate/automatic/rungs/gated_plan.hpp"
 #include "predstate/filters/gated/gated_smach.hpp"
+#include "predstate/train/settled_outputs.hpp"
 
 namespace predstate::detail {
 
@@ -32,7 +33,14 @@ struct NetworkCourse {
     const Ladder baseline(contest->sum_of(base->terms));
     start.baseline = Baseline{evaluation_of(baseline), sizes_of(base->smoothed),
                               sizes_of(base->causal).replicate(contest->forecast() + 1, 1)};
-    return GatedSmach(options).train(corpus.with_innovations(), contest->forecast(), monitor, start);
+    if (baseline.memory() == 0 || corpus.encoding().inputs.start_rows > 0) {
+      return GatedSmach(options).train(corpus.with_innovations(), contest->forecast(), monitor, start);
+    }
+    // This bounds the memory that the kept outputs take.
+    constexpr Index most_outputs = 1'000'000;
+    const Corpus sample = corpus.sample(most_outputs / (corpus.target_size() * (contest->forecast() + 2)));
+    start.baseline->evaluate = SettledOutputs<>(sample, evaluation_of(baseline), baseline.memory());
+    return GatedSmach(options).train(sample.with_innovations(), contest->forecast(), monitor, start);
   }
 
   /// Each row's root mean square.
@@ -61,6 +69,9 @@ class Ensemble {
     constexpr double still_falling = 0.92;
     // More updates seldom gain more than this factor.
     constexpr double gain_from_updates = 4;
+    // A network costs many times a structured rung's time at inference. To correct one, it must leave this
+    // share of the squared error or less.
+    constexpr double worth_correcting = 0.9;
 
     const double rival = contest_.least_loss();
     Course course{&contest_, plan_.network, base};
@@ -75,6 +86,10 @@ class Ensemble {
     // lead.
     const double worth_joining = overfits ? 1.5 : 0.95;
     const Monitor rest = monitor.part(0.3, 1);
+    if (base && !base->summary.structure.empty() && loss > worth_correcting * rival) {
+      networks_.clear();
+      return;
+    }
     const bool goes_on =
         still_learning && plan_.further_updates > 0 && loss < gain_from_updates * rival && !monitor.stopped();
     if (goes_on && lengthen(course, rest)) {
@@ -99,7 +114,11 @@ class Ensemble {
     keep(course, course.run(contest_.corpus(), earlier, next_number(), monitor));
   }
 
-  void enter() && { contest_.enter(std::move(summary_), mean()); }
+  void enter() && {
+    if (!networks_.empty()) {
+      contest_.enter(std::move(summary_), mean());
+    }
+  }
 
  private:
   [[nodiscard]] Index next_number() const { return 2 * contest_.entry_count(); }
@@ -167,35 +186,29 @@ class Ensemble {
 
 inline double gated_work(const Contest& contest) { return contest.can_compare() ? 0.8 : 0; }
 
-/// The linear rung, if it explains the labels so well that a network alone could not match its precision.
-inline std::optional<Candidate> precise_base(const Contest& contest) {
-  // Shares of the variance that it leaves: of every label, or of some label while no other rung is clearly
-  // better.
-  constexpr double of_all = 1e-3;
-  constexpr double of_some = 0.01;
-  constexpr double clearly_better = 1.3;
-  const auto& candidates = contest.candidates();
-  const auto linear =
-      std::ranges::find_if(candidates, [](const Candidate& c) { return c.summary.name == "linear"; });
-  if (linear == candidates.end() || contest.corpus().layout(0).classes > 0) {
-    return std::nullopt;
-  }
-  const std::vector<double>& left = linear->smoothed.mean_squares;
-  const bool explains_some =
-      std::ranges::any_of(left, [](double share) { return share > 0 && share < of_some; });
-  const bool is_precise = std::ranges::max(left) < of_all ||
-                          (explains_some && linear->loss() < clearly_better * contest.least_loss());
-  return is_precise ? std::optional(*linear) : std::nullopt;
-}
-
-/// Networks learn what a precise linear rung leaves, and otherwise the labels themselves.
 template <class = void>
-void train_networks(Contest& contest, const Monitor& monitor) {
-  const std::optional<Candidate> base = precise_base(contest);
+void enter_networks(Contest& contest, const std::optional<Candidate>& base, const Monitor& monitor) {
   Ensemble<> ensemble(contest, plan_gated(contest.corpus(), contest.effort(), base.has_value()),
-                      base ? "gated on linear" : "gated");
+                      base ? "gated on " + base->summary.name : "gated");
   ensemble.grow(base, monitor);
   std::move(ensemble).enter();
+}
+
+/// Networks learn the labels, or what a precise linear rung leaves, unless a structured rung is out of their
+/// reach. If one then leads, they learn what it leaves.
+template <class = void>
+void train_networks(Contest& contest, const Monitor& monitor) {
+  // Factors on the squared error. Networks seldom gain more than the first on the closed-form rungs and
+  // trees.
+  constexpr double out_of_reach = 30;
+  constexpr double clear_lead = 1.2;
+  if (!structured_leader(contest, out_of_reach)) {
+    enter_networks(contest, precise_base(contest), monitor.part(0, 0.8));
+  }
+  if (const auto leader = structured_leader(contest, clear_lead);
+      leader && leaves_a_pattern(contest, *leader) && !monitor.stopped()) {
+    enter_networks(contest, leader, monitor.part(0.8, 1));
+  }
 }
 PREDSTATE_PRECOMPILED(train_networks);
 
