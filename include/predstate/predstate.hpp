@@ -12,6 +12,7 @@
 #include "predstate/features/sketch.hpp"
 #include "predstate/filters/gated/gated_smach.hpp"
 #include "predstate/filters/state_space/state_space.hpp"
+#include "predstate/filters/kalman/kalman.hpp"
 #include "predstate/learners/boosted_trees.hpp"
 #include "predstate/learners/forest.hpp"
 #include "predstate/learners/kernel_ridge.hpp"

@@ -57,7 +57,7 @@ TEST_CASE("a cluster gives the closed-form model of one process", "[threads]") {
 }
 
 TEST_CASE("a cluster trains every other method to the usual accuracy", "[slow]") {
-  FOR_METHODS(method, Method::kernel, Method::gated, Method::trees);
+  FOR_METHODS(method, Method::kernel, Method::gated, Method::trees, Method::kalman);
   const auto logs = dataset_of(simulate_logs(oscillator(), 40, 100, 1));
   CHECK(error_of(smoothing(fit_on_ranks(logs, method, 3)), test_logs()) /
             error_of(optimal_smoothing, test_logs()) <

@@ -1,1 +1,1 @@
-predstate_add_tests(filters)
+predstate_add_tests(filters predstate::compiled predstate_robots test_allocations)

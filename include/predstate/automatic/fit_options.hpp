@@ -15,20 +15,12 @@
 namespace predstate {
 
 /// `automatic` climbs the ladder and blends the rungs that pay; the others name one rung.
-enum class Method { automatic, linear, bilinear, kernel, gated, trees, cfst, state_space };
+enum class Method { automatic, linear, bilinear, kernel, gated, trees, cfst, state_space, kalman, carried, bands };
 
 /// Scales the work by counts, never by the clock.
 enum class Effort { quick, normal, thorough };
 
-inline constexpr std::array method_names{
-    std::pair<std::string_view, Method>{"auto", Method::automatic},
-    std::pair<std::string_view, Method>{"linear", Method::linear},
-    std::pair<std::string_view, Method>{"bilinear", Method::bilinear},
-    std::pair<std::string_view, Method>{"kernel", Method::kernel},
-    std::pair<std::string_view, Method>{"gated", Method::gated},
-    std::pair<std::string_view, Method>{"trees", Method::trees},
-    std::pair<std::string_view, Method>{"cfst", Method::cfst},
-    std::pair<std::string_view, Method>{"state-space", Method::state_space}};
+inline constexpr auto method_names = std::to_array<std::pair<std::string_view, Method>>({{"auto", Method::automatic}, {"linear", Method::linear}, {"bilinear", Method::bilinear}, {"kernel", Method::kernel}, {"gated", Method::gated}, {"trees", Method::trees}, {"cfst", Method::cfst}, {"state-space", Method::state_space}, {"kalman", Method::kalman}, {"carried", Method::carried}, {"bands", Method::bands}});
 
 inline constexpr std::array<std::pair<std::string_view, Effort>, 3> effort_names{
     {{"quick", Effort::quick}, {"normal", Effort::normal}, {"thorough", Effort::thorough}}};

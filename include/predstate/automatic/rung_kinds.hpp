@@ -11,6 +11,7 @@
 #include "predstate/features/product_features.hpp"
 #include "predstate/filters/gated/gated_smoother.hpp"
 #include "predstate/filters/state_space/state_space_smoother.hpp"
+#include "predstate/filters/kalman/kalman_smoother.hpp"
 #include "predstate/learners/chain.hpp"
 #include "predstate/learners/tree_ensemble.hpp"
 #include "predstate/psim/predictive_filter.hpp"
@@ -42,6 +43,7 @@ Rung read_rung(ArchiveReader& archive, std::string_view kind) {
       Kind{"kernel", Rung::read<WithCore<MappedSmoother<Deferred<FourierFeatures, Void>>>>},
       Kind{"state-space", Rung::read<WithCore<Deferred<DrivenSmoother, Void>>>},
       Kind{"two-way state-space", Rung::read<WithCore<Deferred<TwoWaySmoother, Void>>>},
+      Kind{"kalman", Rung::read<WithCore<Deferred<kalman::KalmanSmoother, Void>>>},
       Kind{"gated", Rung::read<WithCore<Deferred<GatedSmoother, Void>>>},
       Kind{
           "trees",

@@ -6,6 +6,7 @@
 
 #include "predstate/automatic/rungs/closed_form.hpp"
 #include "predstate/automatic/rungs/gated.hpp"
+#include "predstate/automatic/rungs/kalman.hpp"
 #include "predstate/automatic/rungs/spectral.hpp"
 #include "predstate/automatic/rungs/state_space.hpp"
 #include "predstate/automatic/rungs/trees.hpp"

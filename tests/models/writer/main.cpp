@@ -4,6 +4,7 @@
 
 #include "models/expected.hpp"
 #include "support/fitting.hpp"
+#include "support/landmarks.hpp"
 #include "support/simulated.hpp"
 
 namespace {
@@ -66,6 +67,9 @@ int main(int argc, char** argv) {
     }
   }
   write(folder / "state_space", fit_quickly(dataset_of(values), Method::state_space), values[0].observations);
+  const ps::Steps drive = LandmarkWorld().drive(600, 1);
+  write(folder / "kalman", fit_quickly(dataset_of({drive}, {.angles = {2}}), Method::kalman, {.forecast = 1}),
+        drive.observations);
   write(folder / "cfst", fit_quickly(tagged, Method::cfst), tags[0].observations);
   write(folder / "gated", fit_quickly(tagged, Method::gated, {.class_weights = {{"010", 2}}}),
         tags[0].observations);
