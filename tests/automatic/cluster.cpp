@@ -1,4 +1,5 @@
 #include "common.hpp"
+#include "support/imu.hpp"
 #include "support/thread_cluster.hpp"
 
 namespace {
@@ -39,6 +40,13 @@ ps::Model<Policy> fit_on_ranks(const ps::Source<Policy>& logs, Method method, In
 }
 
 }  // namespace
+
+TEST_CASE("a cluster with threads gives the carried averages of one thread", "[threads]") {
+  const Logs logs = Imu().runs(4, 300, 1);
+  const auto dataset = dataset_of(logs);
+  CHECK(largest_difference(fit_on_ranks(dataset, Method::carried, 2).smooth(logs[0].observations),
+                           fit_quickly(dataset, Method::carried).smooth(logs[0].observations)) < 1e-6);
+}
 
 TEST_CASE("a cluster gives the closed-form model of one process", "[threads]") {
   FOR_METHODS(method, Method::linear, Method::bilinear);

@@ -1,5 +1,6 @@
 #include "common.hpp"
 #include "support/allocations.hpp"
+#include "support/imu.hpp"
 
 namespace {
 
@@ -84,6 +85,12 @@ TEST_CASE("a stream of tags equals the filter, copies, resets and never allocate
   const auto logs = tagged_dataset(switching_logs({0.3, 0.3, 0.4}, 0.7, 3, 100, 1), {"a", "b", "c"});
   check_streams(fit_quickly(logs, method, {.forecast = 1, .class_weights = {{"b", 2}}}),
                 gappy_observations(40).topRows(1));
+}
+
+TEST_CASE("a stream of quaternions equals the filter, copies, resets and never allocates") {
+  const Logs logs = Imu{.has_quaternion = true, .shares_start = true}.runs(4, 300, 1);
+  check_streams(fit_quickly(dataset_of(logs), Method::carried, {.forecast = 2}),
+                logs[0].observations.leftCols(60));
 }
 
 TEST_CASE("a stream outlives its model and runs in constant memory without drift", "[slow]") {

@@ -9,6 +9,7 @@
 #include "predstate/features/fourier_features.hpp"
 #include "predstate/features/identity.hpp"
 #include "predstate/features/product_features.hpp"
+#include "predstate/filters/carried/carried_smoother.hpp"
 #include "predstate/filters/gated/gated_smoother.hpp"
 #include "predstate/filters/state_space/state_space_smoother.hpp"
 #include "predstate/filters/kalman/kalman_smoother.hpp"
@@ -44,6 +45,7 @@ Rung read_rung(ArchiveReader& archive, std::string_view kind) {
       Kind{"state-space", Rung::read<WithCore<Deferred<DrivenSmoother, Void>>>},
       Kind{"two-way state-space", Rung::read<WithCore<Deferred<TwoWaySmoother, Void>>>},
       Kind{"kalman", Rung::read<WithCore<Deferred<kalman::KalmanSmoother, Void>>>},
+      Kind{"carried", Rung::read<WithCore<Deferred<CarriedSmoother, Void>>>},
       Kind{"gated", Rung::read<WithCore<Deferred<GatedSmoother, Void>>>},
       Kind{
           "trees",

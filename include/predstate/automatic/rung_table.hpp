@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "predstate/automatic/rungs/carried.hpp"
 #include "predstate/automatic/rungs/closed_form.hpp"
 #include "predstate/automatic/rungs/gated.hpp"
 #include "predstate/automatic/rungs/kalman.hpp"

@@ -13,6 +13,17 @@
 
 namespace predstate::detail {
 
+namespace kernels {
+
+PREDSTATE_KERNEL(place_labels, (const wide* own, const integer* rows, integer count, wide* labels))
+({
+  for (integer i = 0; i < count; ++i) {
+    labels[rows[i]] = own[i];
+  }
+});
+
+}  // namespace kernels
+
 /// The codecs of all label rows. The targets are theirs, one after another.
 class LabelCoder {
  public:
@@ -93,8 +104,8 @@ class LabelCoder {
       }
       Temporary own(scratch, std::ssize(rows), labels.cols());
       codec->decode(own_outputs, power, own, scratch);
-      for (Index i = 0; i < own.rows(); ++i) {
-        copy_columns(own.middleRows(i, 1), labels.middleRows(rows[i], 1), scratch);
+      for (Index t = 0; t < own.cols(); ++t) {
+        call(kernels::place_labels, scratch, column_of(own, t), rows, own.rows(), column_of(labels, t));
       }
     }
   }

@@ -5,6 +5,7 @@
 #include "models/expected.hpp"
 #include "support/fitting.hpp"
 #include "support/landmarks.hpp"
+#include "support/imu.hpp"
 #include "support/simulated.hpp"
 
 namespace {
@@ -70,6 +71,8 @@ int main(int argc, char** argv) {
   const ps::Steps drive = LandmarkWorld().drive(600, 1);
   write(folder / "kalman", fit_quickly(dataset_of({drive}, {.angles = {2}}), Method::kalman, {.forecast = 1}),
         drive.observations);
+  const Logs tumbling = Imu{.has_quaternion = true, .has_magnetometer = true}.runs(4, 300, 1);
+  write(folder / "carried", fit_quickly(dataset_of(tumbling), Method::carried), tumbling[0].observations);
   write(folder / "cfst", fit_quickly(tagged, Method::cfst), tags[0].observations);
   write(folder / "gated", fit_quickly(tagged, Method::gated, {.class_weights = {{"010", 2}}}),
         tags[0].observations);
