@@ -11,6 +11,7 @@
 #include "predstate/features/random_fourier.hpp"
 #include "predstate/features/sketch.hpp"
 #include "predstate/filters/carried/carried_averages.hpp"
+#include "predstate/filters/bands/band_powers.hpp"
 #include "predstate/filters/gated/gated_smach.hpp"
 #include "predstate/filters/state_space/state_space.hpp"
 #include "predstate/filters/kalman/kalman.hpp"

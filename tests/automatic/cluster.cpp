@@ -4,29 +4,6 @@
 
 namespace {
 
-/// Shares out the sequences, with none for rank 2.
-template <ps::LabelPolicy Policy>
-class RankShare final : public ps::Source<Policy> {
- public:
-  RankShare(const ps::Source<Policy>& all, Index rank) : all_(all), rank_(rank) {}
-
-  [[nodiscard]] const ps::Schema& schema() const override { return all_.schema(); }
-  [[nodiscard]] const std::vector<std::string>& tag_names() const override { return all_.tag_names(); }
-  [[nodiscard]] Index observation_rows() const override { return all_.observation_rows(); }
-  [[nodiscard]] Index label_rows() const override { return all_.label_rows(); }
-  [[nodiscard]] Index size() const override { return all_.size(); }
-  [[nodiscard]] Index length(Index sequence) const override { return all_.length(sequence); }
-  [[nodiscard]] bool holds(Index sequence) const override { return sequence % 2 == rank_; }
-  [[nodiscard]] ps::Steps read(Index sequence, Index first, Index count) const override {
-    ps::require(holds(sequence), "rank ", rank_, " read sequence ", sequence, ", which it does not hold");
-    return all_.read(sequence, first, count);
-  }
-
- private:
-  const ps::Source<Policy>& all_;
-  Index rank_;
-};
-
 /// Also checks that all ranks end with the same model.
 template <ps::LabelPolicy Policy>
 ps::Model<Policy> fit_on_ranks(const ps::Source<Policy>& logs, Method method, Index ranks) {

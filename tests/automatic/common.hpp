@@ -15,11 +15,11 @@ using TagModel = ps::Model<ps::Tags>;
 /// These run the rest of the test case once for each method that estimates values, or tags.
 #define FOR_EACH_METHOD(method)                                                                           \
   FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \
-              Method::trees, Method::state_space)
+              Method::trees, Method::state_space, Method::kalman)
 
 #define FOR_EACH_TAG_METHOD(method)                                                                       \
   FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \
-              Method::trees, Method::cfst)
+              Method::trees, Method::bands, Method::cfst)
 
 #define FOR_METHODS(method, ...)               \
   const Method method = GENERATE(__VA_ARGS__); \

@@ -81,7 +81,7 @@ TEST_CASE("a stream of values equals the filter, copies, resets and never alloca
 }
 
 TEST_CASE("a stream of tags equals the filter, copies, resets and never allocates") {
-  FOR_METHODS(method, Method::automatic, Method::linear, Method::trees, Method::cfst);
+  FOR_METHODS(method, Method::automatic, Method::linear, Method::trees, Method::bands, Method::cfst);
   const auto logs = tagged_dataset(switching_logs({0.3, 0.3, 0.4}, 0.7, 3, 100, 1), {"a", "b", "c"});
   check_streams(fit_quickly(logs, method, {.forecast = 1, .class_weights = {{"b", 2}}}),
                 gappy_observations(40).topRows(1));

@@ -1,6 +1,7 @@
 #include "predstate/features/centre_features.hpp"
 #include "predstate/features/identity.hpp"
 #include "predstate/features/selected_rows.hpp"
+#include "predstate/filters/bands/band_smoother.hpp"
 #include "predstate/filters/gated/train/network.hpp"
 #include "predstate/learners/chain.hpp"
 #include "predstate/learners/tree_ensemble.hpp"
@@ -29,7 +30,7 @@ ps::CentreFeatures<D> random_centres(ps::CentreShape shape, ps::Random& random) 
 }
 
 /// More trees than one walk takes, with leaves of several widths.
-ps::TreeEnsemble random_stumps(ps::Random& random) {
+ps::TreeEnsemble random_stumps(ps::Random& random, Index inputs = 3) {
   constexpr Index outputs = 9;
   std::vector<ps::detail::Tree> trees(70);
   for (ps::detail::Tree& tree : trees) {
@@ -42,7 +43,7 @@ ps::TreeEnsemble random_stumps(ps::Random& random) {
       tree.leaves.push_back(static_cast<float>(random.normal()));
     }
   }
-  return {3, random.normal(outputs, 1), trees, ps::Probabilities(outputs, 2, 2)};
+  return {inputs, random.normal(outputs, 1), trees, ps::Probabilities(outputs, 2, 2)};
 }
 
 /// Its filter has a predictor for each of the first three steps, and bounds that are often reached.
@@ -55,6 +56,22 @@ auto changing_smoother(ps::Random& random) {
                       Matrix{{-1, 1}}.replicate(5, 1));
   return ps::detail::Smoother<Filter, Filter, ps::Affine, ps::Identity>(ps::Identity(3), {filter, filter},
                                                                         affine(2, 13), {affine(2, 8)});
+}
+
+/// It is decimated, and its heads have trees and class weights.
+ps::detail::BandSmoother decimated_bands(ps::Random& random) {
+  const ps::BandOptions options{.stride = 3, .octaves = 2, .levels = true};
+  const auto heads = [&](bool both_ways) {
+    const Index size = ps::detail::BandReadout(options, 3, both_ways).output_size();
+    ps::detail::BandHead head{
+        {ps::Affine(0.2 * random.normal(9, size), random.normal(9, 1)), ps::Probabilities(9, 9, 1)},
+        random_stumps(random, size),
+        0.99,
+        0.01,
+        {1, 2, 3, 1, 1, 1, 1, 1, 1}};
+    return ps::detail::BandSmoother::Heads{{head}};
+  };
+  return {{options, std::vector<double>(9, 1), {1, 2, 20}}, heads(true), heads(false)};
 }
 
 }  // namespace
@@ -73,7 +90,8 @@ TEST_CASE("parts that no committed model holds give the same in C") {
        map_case("stumps", random_stumps(random), inputs),
        map_case("perceptron", ps::detail::random_perceptron(3, {16}, 2, {}, random), inputs),
        filter_case("changing", changing_smoother(random), inputs),
-       filter_case("encoded", network.smoother(), inputs)});
+       filter_case("encoded", network.smoother(), inputs),
+       filter_case("bands", decimated_bands(random), inputs)});
 }
 
 TEST_CASE("a recorded step has one list of calls for each of its first steps, and no padding") {

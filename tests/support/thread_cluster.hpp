@@ -7,6 +7,8 @@
 
 #include "predstate/core/error.hpp"
 #include "predstate/core/executor.hpp"
+#include "predstate/core/source.hpp"
+#include "support/matrices.hpp"
 
 /// One rank of a cluster whose ranks are threads of this process.
 class ThreadCluster final : public predstate::Cluster {
@@ -38,6 +40,29 @@ class ThreadCluster final : public predstate::Cluster {
 };
 
 /// An exception on any rank ends the program, as it would end an MPI job.
+/// Shares out the sequences, with none for rank 2.
+template <ps::LabelPolicy Policy>
+class RankShare final : public ps::Source<Policy> {
+ public:
+  RankShare(const ps::Source<Policy>& all, Index rank) : all_(all), rank_(rank) {}
+
+  [[nodiscard]] const ps::Schema& schema() const override { return all_.schema(); }
+  [[nodiscard]] const std::vector<std::string>& tag_names() const override { return all_.tag_names(); }
+  [[nodiscard]] Index observation_rows() const override { return all_.observation_rows(); }
+  [[nodiscard]] Index label_rows() const override { return all_.label_rows(); }
+  [[nodiscard]] Index size() const override { return all_.size(); }
+  [[nodiscard]] Index length(Index sequence) const override { return all_.length(sequence); }
+  [[nodiscard]] bool holds(Index sequence) const override { return sequence % 2 == rank_; }
+  [[nodiscard]] ps::Steps read(Index sequence, Index first, Index count) const override {
+    ps::require(holds(sequence), "rank ", rank_, " read sequence ", sequence, ", which it does not hold");
+    return all_.read(sequence, first, count);
+  }
+
+ private:
+  const ps::Source<Policy>& all_;
+  Index rank_;
+};
+
 inline void run_on_ranks(predstate::Index ranks, const std::function<void(const predstate::Cluster&)>& work) {
   ThreadCluster::Meeting meeting{std::barrier<>(ranks), std::vector<std::vector<double>>(ranks)};
   std::vector<std::jthread> threads;

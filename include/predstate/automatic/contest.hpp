@@ -38,13 +38,33 @@ struct Errors {
   [[nodiscard]] double loss() const { return std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0); }
 };
 
+/// Makes errors count as class weights ask. Both the probabilities and the steps are weighed, so that true
+/// probabilities still have the least squared error.
 template <PREDSTATE_DEFERRED>
-Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass) {
+void weigh_tag_errors(const Examples& outputs, const std::vector<double>& tag_weights, Matrix& errors) {
+  const Vector weights = Vector::Map(tag_weights.data(), std::ssize(tag_weights));
+  TagCodec::to_probabilities(outputs.inputs, 1, errors);
+  double total = 0;
+  for (Index t = 0; t < errors.cols(); ++t) {
+    const double own = weights.dot(outputs.targets.col(t));
+    const Vector weighted = errors.col(t).cwiseProduct(weights);
+    errors.col(t) = std::sqrt(own) * (weighted / weighted.sum() - outputs.targets.col(t));
+    total += own;
+  }
+  errors *= std::sqrt(static_cast<double>(errors.cols()) / total);
+}
+
+template <PREDSTATE_DEFERRED>
+Errors errors_of(const Ladder& ladder, const Corpus& scored, Pass pass,
+                 const std::vector<double>& tag_weights) {
   const Corpus steps = ladder.input_size() > scored.input_size() ? scored.with_innovations() : scored;
   const Examples outputs = held_out_outputs(steps, evaluation_of(ladder), pass);
   const auto is_missing = outputs.targets.array().isNaN();
   Deferred<Errors, Matrix> errors{
       is_missing.select(0, outputs.inputs - outputs.targets), {}, score_of(steps.encoding().labels, outputs)};
+  if (!tag_weights.empty()) {
+    weigh_tag_errors(outputs, tag_weights, errors.values);
+  }
   for (Index row = 0; row < errors.values.rows(); ++row) {
     const Index known = outputs.size() - is_missing.row(row).count();
     errors.mean_squares.push_back(
@@ -101,6 +121,15 @@ class Contest {
   [[nodiscard]] Effort effort() const { return options_.effort; }
   /// How much a miss of each tag costs; 1 for tags that are not listed.
   [[nodiscard]] const std::map<std::string, double>& class_weights() const { return options_.class_weights; }
+  /// The same in the order of the target rows; empty if none is listed.
+  [[nodiscard]] std::vector<double> tag_weights() const {
+    std::vector<double> weights;
+    for (Index tag = 0; !class_weights().empty() && tag < corpus_.target_size(); ++tag) {
+      const auto listed = class_weights().find(corpus_.encoding().labels.tag_names()[tag]);
+      weights.push_back(listed == class_weights().end() ? 1 : listed->second);
+    }
+    return weights;
+  }
   /// Every estimator must forecast this many steps.
   [[nodiscard]] Index forecast() const { return forecast_; }
   /// A rung that was asked for by name gets all that it can use; among others it only has to show its worth.
@@ -134,6 +163,19 @@ class Contest {
     candidates_.back().integrated_rows = std::move(integrated_rows);
     hold_slow_starts_against();
   }
+
+  /// The last candidate has won on better evidence than the held-out steps. The earlier ones count as failed,
+  /// and the library trains no further rung.
+  void decide_for_last() {
+    for (std::size_t i = 0; i + 1 < candidates_.size(); ++i) {
+      candidates_[i].unsettled.reset();
+      for (Matrix* errors : {&candidates_[i].smoothed.values, &candidates_[i].causal.values}) {
+        std::fill_n(errors->data(), errors->size(), missing);
+      }
+    }
+    is_decided_ = true;
+  }
+  [[nodiscard]] bool is_decided() const { return is_decided_; }
 
   detail::Term add(detail::Entry entry) {
     entries_.push_back(std::move(entry));
@@ -196,10 +238,10 @@ class Contest {
   using BothErrors = std::pair<detail::Errors, detail::Errors>;
 
   template <class = void>
-  [[nodiscard]] static BothErrors errors_on(const detail::Ladder& ladder, const Corpus& steps) {
+  [[nodiscard]] BothErrors errors_on(const detail::Ladder& ladder, const Corpus& steps) const {
     BothErrors errors;
-    steps.executor().both([&] { errors.first = errors_of(ladder, steps, Pass::smoothed); },
-                          [&] { errors.second = errors_of(ladder, steps, Pass::causal); });
+    steps.executor().both([&] { errors.first = errors_of(ladder, steps, Pass::smoothed, tag_weights()); },
+                          [&] { errors.second = errors_of(ladder, steps, Pass::causal, tag_weights()); });
     return errors;
   }
 
@@ -235,6 +277,7 @@ class Contest {
   const detail::Ladder* earlier_;
   std::vector<detail::Entry> entries_;
   std::vector<detail::Candidate> candidates_;
+  bool is_decided_ = false;
 };
 
 }  // namespace predstate

@@ -10,6 +10,7 @@
 #include "predstate/features/identity.hpp"
 #include "predstate/features/product_features.hpp"
 #include "predstate/filters/carried/carried_smoother.hpp"
+#include "predstate/filters/bands/band_smoother.hpp"
 #include "predstate/filters/gated/gated_smoother.hpp"
 #include "predstate/filters/state_space/state_space_smoother.hpp"
 #include "predstate/filters/kalman/kalman_smoother.hpp"
@@ -50,6 +51,7 @@ Rung read_rung(ArchiveReader& archive, std::string_view kind) {
       Kind{
           "trees",
           Rung::read<WithCore<Smoother<History, History, RowStack<Deferred<TreeEnsemble, Void>>, Identity>>>},
+      Kind{"bands", Rung::read<WithCore<Deferred<BandSmoother, Void>>>},
       Kind{"cfst", Rung::read<WithCore<SpectralTagger<Deferred<CentreFeatures<>, Void>>>>}};
   for (const auto& [name, read] : kinds) {
     if (name == kind) {

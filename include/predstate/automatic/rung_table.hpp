@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "predstate/automatic/rungs/bands.hpp"
 #include "predstate/automatic/rungs/carried.hpp"
 #include "predstate/automatic/rungs/closed_form.hpp"
 #include "predstate/automatic/rungs/gated.hpp"
@@ -29,8 +30,11 @@ std::vector<RungRecipe> library_rungs() {
   return {{"linear", linear_work, train_linear<>},
           {"bilinear", bilinear_work, train_bilinear<>},
           {"kernel", only_by_name, train_kernel<>},
+          {"carried", carried_work, train_carried_rung<>},
+          {"kalman", kalman_work, unless_solved(train_kalman_rung<>)},
           {"state-space", state_space_work, unless_solved(train_state_space_rung<>)},
           {"trees", trees_work, unless_solved(train_trees<>)},
+          {"bands", bands_work, unless_solved(train_bands<>)},
           {"gated", gated_work, train_networks<>, train_networks_further<>},
           {"cfst", spectral_work, train_spectral<>}};
 }
@@ -39,6 +43,7 @@ std::vector<RungRecipe> library_rungs() {
 template <class = void>
 void train_rungs(Contest& contest, const FitOptions& options, const Monitor& monitor) {
   std::vector<RungRecipe> rungs = library_rungs();
+  const std::size_t first_own = rungs.size();
   rungs.insert(rungs.end(), options.own_rungs.begin(), options.own_rungs.end());
   std::vector<double> work;
   for (const RungRecipe& rung : rungs) {
@@ -51,7 +56,7 @@ void train_rungs(Contest& contest, const FitOptions& options, const Monitor& mon
   for (std::size_t i = 0; i < rungs.size() && (done == 0 || !monitor.stopped()); ++i) {
     const RungRecipe& rung = rungs[i];
     const Monitor share = monitor.part(rung.name, done / total, (done + work[i]) / total);
-    if (work[i] > 0 &&
+    if (work[i] > 0 && (!contest.is_decided() || i >= first_own) &&
         !(contest.earlier() != nullptr && rung.train_further && rung.train_further(contest, share))) {
       rung.train(contest, share);
     }

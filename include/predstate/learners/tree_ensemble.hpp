@@ -60,6 +60,9 @@ class TreeEnsemble {
   [[nodiscard]] Index output_size() const { return base_.size(); }
   [[nodiscard]] Index tree_count() const { return std::ssize(roots_); }
 
+  /// Adds to one output, before any softmax.
+  void shift(Index output, double amount) { base_(output) += amount; }
+
   template <class = void>
   void apply(Input inputs, Output outputs, Scratch& scratch) const {
     // A large tree is worth bringing into the cache only for many columns. An odd multiple keeps the inputs

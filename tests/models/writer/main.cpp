@@ -67,6 +67,7 @@ int main(int argc, char** argv) {
       write(folder / name, fit_quickly(dataset_of(values), method), values[0].observations);
     }
   }
+  write(folder / "bands", fit_quickly(tagged, Method::bands), tags[0].observations);
   write(folder / "state_space", fit_quickly(dataset_of(values), Method::state_space), values[0].observations);
   const ps::Steps drive = LandmarkWorld().drive(600, 1);
   write(folder / "kalman", fit_quickly(dataset_of({drive}, {.angles = {2}}), Method::kalman, {.forecast = 1}),

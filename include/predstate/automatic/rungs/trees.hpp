@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,33 @@
 // Boosted trees as the heads of two filters that only remember and average.
 
 namespace predstate::detail {
+
+/// Trees that spend their splits where a miss costs most. The weights are then taken out of the scores, which
+/// leaves plain probabilities.
+struct CostSensitiveTrees {
+  BoostedTrees trees;
+  /// One for each tag, or none.
+  std::vector<double> tag_weights;
+
+  template <PREDSTATE_DEFERRED>
+  [[nodiscard]] TreeEnsemble fit(const Problem& problem) const {
+    if (tag_weights.empty()) {
+      return trees.fit(problem);
+    }
+    const Vector weights = Vector::Map(tag_weights.data(), std::ssize(tag_weights));
+    Problem weighted = problem;
+    for (Examples* part : {&weighted.training, &weighted.validation}) {
+      for (Index i = 0; i < part->size(); ++i) {
+        part->weights(i) *= weights.dot(part->targets.col(i));
+      }
+    }
+    TreeEnsemble ensemble = trees.fit(weighted);
+    for (Index tag = 0; tag < weights.size(); ++tag) {
+      ensemble.shift(tag, -std::log(weights(tag)));
+    }
+    return ensemble;
+  }
+};
 
 struct TreePlan {
   const char* name;
@@ -65,7 +93,8 @@ void train_trees(Contest& contest, const Monitor& monitor) {
     };
     auto smoother =
         train_heads(contest.corpus(), MessagePassing<History, History>{plan.history, plan.history},
-                    BoostedTrees(options), contest.forecast() + 1, plan.examples);
+                    CostSensitiveTrees{BoostedTrees(options), contest.tag_weights()}, contest.forecast() + 1,
+                    plan.examples);
     contest.enter({.name = plan.name}, {contest.add({rung_of(std::move(smoother), "trees")})});
   }
 }
