@@ -1,6 +1,15 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(predstate VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Filters, smoothers and taggers learned from example trajectories")
+
+set(predstate_oldest_GNU 16)
+set(predstate_oldest_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${predstate_oldest_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "predstate needs GCC ${predstate_oldest_GNU} or Clang ${predstate_oldest_Clang}, or later; "
+                      "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+# There are no modules, and looking for them would preprocess each file twice.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -8,7 +17,7 @@ find_package(Threads REQUIRED)
 
 add_library(predstate INTERFACE)
 add_library(predstate::predstate ALIAS predstate)
-target_compile_features(predstate INTERFACE cxx_std_20)
+target_compile_features(predstate INTERFACE cxx_std_23)
 target_link_libraries(predstate INTERFACE Eigen3::Eigen Threads::Threads)
 target_include_directories(predstate INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,17 +1,16 @@
 # Sourced by the project's scripts. `install_dependencies GROUP...` installs what is missing on Debian and
-# its relatives, and names it elsewhere. The groups are build, test, lint and quick_lint.
+# its relatives, and names it elsewhere. The groups are build, test and lint. The compiler and CMake must be there.
 
 # Each entry is a Debian package, then a program or a header that shows it to be present.
 dependencies_of() {
   case $1 in
     build)
-      echo g++:c++ ninja-build:ninja cmake:cmake libeigen3-dev:eigen3/Eigen/Core libcli11-dev:CLI/CLI.hpp \
+      echo ninja-build:ninja libeigen3-dev:eigen3/Eigen/Core libcli11-dev:CLI/CLI.hpp \
         libcsv-dev:csv.h nlohmann-json3-dev:nlohmann/json.hpp gnuplot-nox:gnuplot \
         libopenmpi-dev:mpicxx openmpi-bin:mpirun ;;
     test) echo catch2:catch2/ git:git libbenchmark-dev:benchmark/benchmark.h ;;
-    lint) echo clang-format:clang-format clang-tidy:clang-tidy clang:clang++ libclang-rt-dev:clang++ \
-      python3:python3 ;;
-    quick_lint) echo clang-tidy-22:clang-tidy-22 ;;
+    lint) echo clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 clang-22:clang++-22 \
+      libclang-rt-22-dev:clang++-22 python3:python3 ;;
   esac
 }
 

@@ -11,7 +11,7 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # The cheapest build that keeps assertions and gives a sanitizer's report its line numbers.
 set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1")
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -24,7 +24,7 @@ set(predstate_warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-init
 target_compile_options(predstate_program INTERFACE ${predstate_warnings}
   # A target with the property PREDSTATE_PLAIN is always compiled for any processor.
   $<$<AND:$<BOOL:${PREDSTATE_NATIVE}>,$<NOT:$<BOOL:$<TARGET_PROPERTY:PREDSTATE_PLAIN>>>>:-march=native>
-  # GCC 12's own AVX-512 header trips these.
+  # Eigen's AVX-512 code trips these.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
 if(PREDSTATE_SANITIZE)
   # Checking every pointer in Eigen's expressions doubles the compile time, and finds nothing that the

@@ -72,7 +72,7 @@ endfunction()
 # A test that runs the compiler on the further arguments, and gives it only the library and Eigen.
 function(predstate_add_compiler_test name)
   add_test(NAME ${name} COMMAND_EXPAND_LISTS
-           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -I${PROJECT_SOURCE_DIR}/include
                    "-isystem$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,;-isystem>" ${ARGN})
 endfunction()
 

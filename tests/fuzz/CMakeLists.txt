@@ -3,7 +3,7 @@ if(NOT PREDSTATE_FUZZ)
   return()
 endif()
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  message(FATAL_ERROR "PREDSTATE_FUZZ needs Clang: configure with -DCMAKE_CXX_COMPILER=clang++")
+  message(FATAL_ERROR "PREDSTATE_FUZZ needs Clang: configure with -DCMAKE_CXX_COMPILER=clang++-22")
 endif()
 
 # Makes fuzz_NAME from NAME.cpp and any further sources.

@@ -6,7 +6,7 @@ shopt -s inherit_errexit
 cd "$(dirname "$0")"
 (($#)) || set -- -O2 -DNDEBUG
 read -ra eigen < <(pkg-config --cflags eigen3)
-compile=("${CXX:-c++}" -std=c++20 -I../../../include "${eigen[@]}" "$@")
+compile=("${CXX:-c++}" -std=c++23 -I../../../include "${eigen[@]}" "$@")
 
 seconds() {
   local TIMEFORMAT='%U %S' run

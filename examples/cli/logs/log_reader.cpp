@@ -6,7 +6,6 @@
 #include "cli/logs/dates.hpp"
 #include "cli/logs/spellings.hpp"
 #include "cli/logs/text.hpp"
-#include "predstate/detail/lists.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -54,7 +53,7 @@ LogReader::LogReader(Table table, const LogLayout& layout, bool with_labels, std
   }
   // Counters are known only after training has read the logs, so they cannot change what a row is.
   Names clocks = clock_names(layout);
-  std::erase_if(clocks, [&](const std::string& name) { return detail::lists(layout.counters, name); });
+  std::erase_if(clocks, [&](const std::string& name) { return std::ranges::contains(layout.counters, name); });
   has_keys_ = sequence_column_ || !clocks.empty() || table_.header().names()[0].empty();
 }
 
@@ -138,7 +137,7 @@ bool LogReader::settle_doubt(std::size_t column) {
   if (input != inputs_.end() && input->second == Reading::clock) {
     return false;
   }
-  if (input != inputs_.end() || detail::lists(labels_, column)) {
+  if (input != inputs_.end() || std::ranges::contains(labels_, column)) {
     table_.source().notify(concatenate(table_.where(), "the last row has no line end, and ", cite(text),
                                        " may be cut short, so it is read as missing"));
     table_.erase_field(column);

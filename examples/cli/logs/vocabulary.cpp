@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "predstate/core/limits.hpp"
-#include "predstate/detail/lists.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -113,12 +112,12 @@ void leave_out_counters(Vocabulary& vocabulary, const std::vector<std::ptrdiff_t
   const Names inputs = std::exchange(layout.inputs, {});
   const std::vector<std::size_t> parsed_rows = std::exchange(vocabulary.parsed_rows, {});
   for (std::ptrdiff_t row = 0; row < std::ssize(inputs); ++row) {
-    if (!detail::lists(counters, row)) {
+    if (!std::ranges::contains(counters, row)) {
       const std::string& lack = findings.inputs[parsed_rows[row]].lack;
       require(lack.empty(), lack);
       layout.inputs.push_back(inputs[row]);
       vocabulary.parsed_rows.push_back(parsed_rows[row]);
-    } else if (!detail::lists(layout.counters, inputs[row])) {
+    } else if (!std::ranges::contains(layout.counters, inputs[row])) {
       layout.counters.push_back(inputs[row]);
     }
   }

@@ -5,7 +5,6 @@
 
 #include "cli/logs/text.hpp"
 #include "cli/reports/note.hpp"
-#include "predstate/detail/lists.hpp"
 
 namespace predstate::cli {
 namespace {
@@ -34,7 +33,7 @@ void list_angles(const Names& angles, const char* option, const LogLayout& layou
         is_label || (layout.inputs[row] != layout.clock && !layout.categories.contains(layout.inputs[row])),
         option, " ", cite(angle), " is also named by --time or --categorical");
     std::vector<Index>& rows = is_label ? label_rows : input_rows;
-    if (!detail::lists(rows, row)) {
+    if (!std::ranges::contains(rows, row)) {
       rows.push_back(row);
     }
   }
@@ -50,7 +49,7 @@ detail::UnitRows list_units(const Names& names, const char* option, Index size, 
     if (!row) {
       fail(option, " ", cite(names[i]), " is not among the labels: ", cite_all(labels));
     }
-    require(!detail::lists(taken, *row), option, " ", cite(names[i]),
+    require(!std::ranges::contains(taken, *row), option, " ", cite(names[i]),
             " is already an angle, or part of a direction or a quaternion");
     taken.push_back(*row);
     units[i / size].push_back(*row);
@@ -69,7 +68,7 @@ Schema schema_of(const LogLayout& layout) {
     if (layout.categories.contains(layout.inputs[row])) {
       schema.categorical.push_back(row);
     }
-    if (detail::lists(layout.sensors, layout.inputs[row])) {
+    if (std::ranges::contains(layout.sensors, layout.inputs[row])) {
       schema.sensors.push_back(row);
     }
   }
@@ -117,7 +116,7 @@ LoadedModel::LoadedModel(const std::string& path, const std::string& sequence, c
   layout.sequence = sequence.empty() ? layout.sequence : sequence;
   for (const std::string& sentinel : sentinels) {
     require(is_utf8(sentinel), "--missing ", cite(sentinel), " is not UTF-8 text");
-    if (!detail::lists(layout.missing, sentinel)) {
+    if (!std::ranges::contains(layout.missing, sentinel)) {
       layout.missing.push_back(sentinel);
     }
   }

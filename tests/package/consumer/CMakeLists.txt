@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 project(consumer LANGUAGES CXX)
 
 if(PREDSTATE_URL)

@@ -236,6 +236,10 @@ Trainee prepared(const StateSpaceFilter& given, const Runs& runs, const std::vec
       const bool is_barred =
           (label >= 0 && has_start) || (started >= 0 && filter.integrates(started) && !is_fed[started]);
       const bool is_free = !is_barred && (column >= readings || has_many_starts);
+      if (!is_barred && !is_free && (label < 0 || !filter.integrates(label))) {
+        // Too few runs show what the first readings do, so they do what later ones do.
+        trainee.filter.first.weights()(row, column) = filter.drives.weights()(row, filter.fed + column);
+      }
       set(&StateSpaceFilter::first, row, column, is_free ? 1 : 0,
           label < 0 ? first_state_prior : linear_prior);
     }

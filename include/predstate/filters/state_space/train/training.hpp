@@ -47,7 +47,10 @@ TrainedStateSpace train_state_space(const Corpus& corpus, const StateSpaceOption
   require(corpus.input_size() <= most_inputs && corpus.target_size() <= most_targets,
           "a state-space filter takes at most ", most_inputs, " inputs and ", most_targets,
           " labels or tags; there are ", corpus.input_size(), " and ", corpus.target_size());
-  StateSpaceSearch<> search(corpus, options, direction, monitor);
+  // Fewer steps than this cannot show any dynamics.
+  constexpr Index fewest_steps = 100;
+  const StateSpaceOptions still{.order = options.order.value_or(0), .most_units = 0};
+  StateSpaceSearch<> search(corpus, corpus.labelled_steps() < fewest_steps ? still : options, direction, monitor);
   const std::vector<StateSpaceFilter> members = search.run();
   TrainedStateSpace trained{{mean_filter(members), search.losses()}};
   const Workshop<>& shop = search.choice().shop();
