@@ -35,7 +35,7 @@ auto poster(Size size) {
 }
 
 Results compare(const Task& task, const std::string& varied, const std::vector<Size>& sizes,
-                Index Size::*shown) {
+                Index Size::* shown) {
   Results results{"tag error, %", varied, {}};
   for (const Size& size : sizes) {
     results.columns.push_back(std::to_string(size.*shown));
@@ -51,9 +51,8 @@ Results compare(const Task& task, const std::string& varied, const std::vector<S
   add("CFST, Euclidean", poster<ps::Euclidean>);
   add("CFST, Manhattan", poster<ps::Manhattan>);
   add("CFST, cosine", poster<ps::Cosine>);
-  add("CFST, converging form", [](Size size) {
-    return ps::Cfst{ps::RbfCentres{size.features}, {.states = size.states}};
-  });
+  add("CFST, converging form",
+      [](Size size) { return ps::Cfst{ps::RbfCentres{size.features}, {.states = size.states}}; });
   return results;
 }
 

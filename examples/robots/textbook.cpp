@@ -60,10 +60,7 @@ System pendulum() {
           .sensor_names = {"bob_x", "bob_y"},
           .label_rows = {0},
           .step = step_pendulum,
-          .sense =
-              [](const Vector& state) {
-                return Vector{{std::sin(state(0)), -std::cos(state(0))}};
-              },
+          .sense = [](const Vector& state) { return Vector{{std::sin(state(0)), -std::cos(state(0))}}; },
           .disturbance_noise = Vector{{9.0}},
           .sensor_noise = Vector{{0.3, 0.1}},
           .balance = Vector::Zero(2),

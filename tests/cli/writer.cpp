@@ -81,7 +81,7 @@ TEST_CASE("a replaced file keeps its owner") {
     return;
   }
   predstate::detail::ReplacementFile(scratch.path("file")).commit();
-  struct stat replaced {};
+  struct stat replaced{};
   REQUIRE(stat(scratch.path("file").c_str(), &replaced) == 0);
   CHECK(replaced.st_size == 0);
   CHECK(replaced.st_uid == 1234);

@@ -90,9 +90,8 @@ void register_files(const Subject& subject) {
   add_job(subject.name + "/library/load", [&] {
     return Job{0, [path = saved_model(subject)] { benchmark::DoNotOptimize(load<AnyModel>(path)); }};
   });
-  add_job(subject.name + "/command/info", [&] {
-    return Job{0, command("info" + shell_word(saved_model(subject)))};
-  });
+  add_job(subject.name + "/command/info",
+          [&] { return Job{0, command("info" + shell_word(saved_model(subject)))}; });
 }
 
 }  // namespace

@@ -53,7 +53,8 @@ LogReader::LogReader(Table table, const LogLayout& layout, bool with_labels, std
   }
   // Counters are known only after training has read the logs, so they cannot change what a row is.
   Names clocks = clock_names(layout);
-  std::erase_if(clocks, [&](const std::string& name) { return std::ranges::contains(layout.counters, name); });
+  std::erase_if(clocks,
+                [&](const std::string& name) { return std::ranges::contains(layout.counters, name); });
   has_keys_ = sequence_column_ || !clocks.empty() || table_.header().names()[0].empty();
 }
 

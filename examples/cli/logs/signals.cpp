@@ -23,7 +23,7 @@ std::array<int, 2> alarm_pipe{-1, -1};
 /// Signals that are ignored, as under nohup, stay so. Calls that wait are not resumed.
 void handle_stop_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
       action = {};
       action.sa_handler = handler;

@@ -59,7 +59,8 @@ void Table::check_total() const {
   static constexpr std::array<std::string_view, 3> totals{"total", "subtotal", "grand total"};
   static constexpr std::array<std::string_view, 3> other_summaries{"sum", "average", "mean"};
   const std::string word = lower_case(row_[0]);
-  if (std::ranges::contains(totals, word) || (starts_with_numbers_ && std::ranges::contains(other_summaries, word))) {
+  if (std::ranges::contains(totals, word) ||
+      (starts_with_numbers_ && std::ranges::contains(other_summaries, word))) {
     refuse(cite(row_[0]), " starts a summary of other rows; remove it");
   }
 }

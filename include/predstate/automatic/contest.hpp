@@ -143,10 +143,7 @@ class Contest {
   template <class = void>
   [[nodiscard]] Problem examples(Index most) const {
     return detail::gather_problem(
-        corpus_,
-        [](const Batch& batch) {
-          return detail::Rows{batch.inputs, batch.targets, batch.held_out};
-        },
+        corpus_, [](const Batch& batch) { return detail::Rows{batch.inputs, batch.targets, batch.held_out}; },
         corpus_.layout(0), most);
   }
 

@@ -15,12 +15,35 @@
 namespace predstate {
 
 /// `automatic` climbs the ladder and blends the rungs that pay; the others name one rung.
-enum class Method { automatic, linear, bilinear, kernel, gated, trees, cfst, state_space, kalman, carried, bands };
+enum class Method {
+  automatic,
+  linear,
+  bilinear,
+  kernel,
+  gated,
+  trees,
+  cfst,
+  state_space,
+  kalman,
+  carried,
+  bands
+};
 
 /// Scales the work by counts, never by the clock.
 enum class Effort { quick, normal, thorough };
 
-inline constexpr auto method_names = std::to_array<std::pair<std::string_view, Method>>({{"auto", Method::automatic}, {"linear", Method::linear}, {"bilinear", Method::bilinear}, {"kernel", Method::kernel}, {"gated", Method::gated}, {"trees", Method::trees}, {"cfst", Method::cfst}, {"state-space", Method::state_space}, {"kalman", Method::kalman}, {"carried", Method::carried}, {"bands", Method::bands}});
+inline constexpr auto method_names =
+    std::to_array<std::pair<std::string_view, Method>>({{"auto", Method::automatic},
+                                                        {"linear", Method::linear},
+                                                        {"bilinear", Method::bilinear},
+                                                        {"kernel", Method::kernel},
+                                                        {"gated", Method::gated},
+                                                        {"trees", Method::trees},
+                                                        {"cfst", Method::cfst},
+                                                        {"state-space", Method::state_space},
+                                                        {"kalman", Method::kalman},
+                                                        {"carried", Method::carried},
+                                                        {"bands", Method::bands}});
 
 inline constexpr std::array<std::pair<std::string_view, Effort>, 3> effort_names{
     {{"quick", Effort::quick}, {"normal", Effort::normal}, {"thorough", Effort::thorough}}};

@@ -106,7 +106,7 @@ class Ladder {
   }
 
  private:
-  [[nodiscard]] Index total(Index EstimatorSizes::*size) const {
+  [[nodiscard]] Index total(Index EstimatorSizes::* size) const {
     Index sum = first_.sizes().*size;
     for (const Adaptation& adaptation : adaptations_) {
       sum += adaptation.later.sizes().*size;
@@ -114,7 +114,7 @@ class Ladder {
     return sum;
   }
 
-  [[nodiscard]] Index largest(Index EstimatorSizes::*size) const {
+  [[nodiscard]] Index largest(Index EstimatorSizes::* size) const {
     Index most = first_.sizes().*size;
     for (const Adaptation& adaptation : adaptations_) {
       most = std::max(most, adaptation.later.sizes().*size);

@@ -19,7 +19,8 @@ using Rung = Polymorphic<AnyEstimator>;
 
 /// `kind` must outlive the rung.
 template <Estimator Core>
-requires Saveable<Core> Rung rung_of(Core estimator, std::string_view kind = Core::saved_name) {
+  requires Saveable<Core>
+Rung rung_of(Core estimator, std::string_view kind = Core::saved_name) {
   return {WithCore<Core>(std::move(estimator)), kind};
 }
 

@@ -11,13 +11,11 @@ namespace predstate {
 struct Examples;
 struct Problem;
 
-// clang-format off
-
 /// An immutable function from a block of columns to a block of columns, written into the caller's buffer.
 /// Temporaries come from the `Scratch`, so that a stream step allocates nothing.
 template <class T, class From = double, class To = double>
-concept Transform = std::copyable<T> &&
-    requires(const T& transform, InputOf<From> inputs, OutputOf<To> outputs, Scratch& scratch) {
+concept Transform = std::copyable<T> && requires(const T& transform, InputOf<From> inputs,
+                                                 OutputOf<To> outputs, Scratch& scratch) {
   { transform.input_size() } -> std::convertible_to<Index>;
   { transform.output_size() } -> std::convertible_to<Index>;
   transform.apply(inputs, outputs, scratch);
@@ -40,8 +38,8 @@ using Fitted = decltype(std::declval<const T&>().fit(std::declval<const Problem&
 /// A learner that needs only a sum over the examples, so that no rows are kept. `solver` sees a sample,
 /// `statistics` is additive over examples, and `solve` takes the training and validation sums.
 template <class T>
-concept StatisticsLearner = Learner<T> &&
-    requires(const T& learner, const Problem& sample, const Examples& examples, const Matrix& sums) {
+concept StatisticsLearner = Learner<T> && requires(const T& learner, const Problem& sample,
+                                                   const Examples& examples, const Matrix& sums) {
   { learner.solver(sample).statistics(examples) } -> std::same_as<Matrix>;
   { learner.solver(sample).solve(sums, sums) } -> std::same_as<Fitted<T>>;
 };
@@ -49,16 +47,13 @@ concept StatisticsLearner = Learner<T> &&
 /// A recursion over observations, for a batch of sequences with one column each. It knows nothing of
 /// direction: `t` counts the steps already read. See also `memory_of`.
 template <class T>
-concept Filter = std::copyable<T> &&
-    requires(const T& filter, Index t, InputOf<typename T::Scalar> given, OutputOf<typename T::Scalar> written,
-             Scratch& scratch) {
+concept Filter = std::copyable<T> && requires(const T& filter, Index t, InputOf<typename T::Scalar> given,
+                                              OutputOf<typename T::Scalar> written, Scratch& scratch) {
   { filter.input_size() } -> std::convertible_to<Index>;
   { filter.state_size() } -> std::convertible_to<Index>;
   filter.start(/*first observations*/ given, /*states*/ written, scratch);
   filter.step(t, /*states*/ given, /*observations*/ given, /*next states*/ written, scratch);
 };
-
-// clang-format on
 
 /// The memory of a filter that never forgets its start, such as an integrator.
 inline constexpr Index unlimited_memory = Index{1} << 40;

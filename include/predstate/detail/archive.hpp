@@ -39,9 +39,7 @@ template <class T>
 concept Named = std::is_convertible_v<decltype(T::saved_name), std::string_view>;
 
 template <class T>
-inline constexpr bool can_validate = requires(const T& value) {
-  value.validate();
-};
+inline constexpr bool can_validate = requires(const T& value) { value.validate(); };
 
 class ArchiveWriter {
  public:
@@ -230,11 +228,8 @@ class ArchiveReader {
 
 }  // namespace detail
 
-// clang-format off
 template <class T>
-concept Saveable = std::default_initializable<T> && requires(T& value, detail::ArchiveReader& reader) {
-  T::fields(value, reader);
-};
-// clang-format on
+concept Saveable = std::default_initializable<T> &&
+                   requires(T& value, detail::ArchiveReader& reader) { T::fields(value, reader); };
 
 }  // namespace predstate

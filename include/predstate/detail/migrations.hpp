@@ -29,9 +29,7 @@ namespace detail {
 inline constexpr std::uint32_t current_version = 2;
 
 template <class Version, class T, class Reader>
-inline constexpr bool changed_after = requires(T& value, Reader& reader) {
-  Version::read(value, reader);
-};
+inline constexpr bool changed_after = requires(T& value, Reader& reader) { Version::read(value, reader); };
 
 template <class Number>
 class AffineOf;
@@ -90,15 +88,17 @@ struct Version1 {
 
   /// A model had no fingerprints.
   template <class Parts>
-  requires requires(Parts& parts) { parts.trained_on; }
+    requires requires(Parts& parts) { parts.trained_on; }
   static void read(Parts& parts, auto& archive) {
     archive(parts.encoding, parts.core, parts.confidence, parts.summary);
   }
 
   /// One predictor gave all rows.
   template <class Stack>
-  requires requires { typename Stack::StackedPart; }
-  static void read(Stack& stack, auto& archive) { archive(stack.parts.emplace_back()); }
+    requires requires { typename Stack::StackedPart; }
+  static void read(Stack& stack, auto& archive) {
+    archive(stack.parts.emplace_back());
+  }
 
   /// Each channel had one limit, on its standardised jumps, and 500 times as much room at the first step.
   template <std::same_as<InputEncoder> Encoder>

@@ -53,7 +53,7 @@ inline std::FILE* open_descriptor(int descriptor) { return fdopen(dup(descriptor
 
 /// As far as the user may: only root can give a file away, but any member can give it to a group.
 inline void copy_owner(const std::filesystem::path& from, std::FILE* to) {
-  struct stat old {};
+  struct stat old{};
   if (stat(from.c_str(), &old) == 0 && fchown(fileno(to), old.st_uid, old.st_gid) != 0) {
     std::ignore = fchown(fileno(to), static_cast<uid_t>(-1), old.st_gid);
   }

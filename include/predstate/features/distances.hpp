@@ -11,14 +11,12 @@ namespace predstate {
 
 using Point = const Eigen::Ref<const Eigen::VectorXf>&;
 
-// clang-format off
 /// A non-negative function of two points, from which the mean of the centres has been subtracted. To be
 /// saved with a model it also lists its `fields`.
 template <class T>
 concept Distance = std::semiregular<T> && requires(const T& distance, Point point) {
   { distance(point, point) } -> std::convertible_to<float>;
 };
-// clang-format on
 
 namespace detail::kernels {
 
@@ -97,11 +95,9 @@ struct Cosine {
 
 namespace detail {
 
-// clang-format off
 /// A distance that follows from inner products and squared norms, so that one matrix product gives many.
 template <class T>
 concept ProductDistance = Distance<T> && requires { sources_of(T::from_products); };
-// clang-format on
 
 /// From each row of `centres`, which is padded, to each column of `inputs`. Several sums grow at once, so
 /// that none waits for its last addition.

@@ -30,7 +30,9 @@ class Mapped {
 
   Mapped(Map map, Inner inner) : map_(std::move(map)), inner_(std::move(inner)) {}
 
-  [[nodiscard]] auto solver(const Problem& sample) const requires StatisticsLearner<Inner> {
+  [[nodiscard]] auto solver(const Problem& sample) const
+    requires StatisticsLearner<Inner>
+  {
     auto features = map_.fit(sample);
     auto inner = inner_.solver(mapped(features, sample, /*most=*/1024));
     return Solver<decltype(inner)>{std::move(features), std::move(inner)};

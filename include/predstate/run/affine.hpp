@@ -29,8 +29,8 @@ PREDSTATE_KERNEL(affine,
 
 /// A matrix, map or block, as against an expression that must first be computed.
 template <class T>
-concept PlainColumns = (T::Flags & Eigen::DirectAccessBit) != 0 && T::InnerStrideAtCompileTime == 1 &&
-                       !T::IsRowMajor;
+concept PlainColumns =
+    (T::Flags & Eigen::DirectAccessBit) != 0 && T::InnerStrideAtCompileTime == 1 && !T::IsRowMajor;
 
 /// outputs = weights * inputs + bias: the predictor of every linear learner, and the layer of every network.
 template <class Number>
@@ -80,11 +80,10 @@ class AffineOf {
   /// The same within a causal step, where it is recorded.
   template <PlainColumns Inputs, class Outputs>
   EIGEN_ALWAYS_INLINE void apply(const Inputs& inputs, Outputs&& outputs, Scratch& scratch) const {
-    for (Index column = 0; scratch.recorder() != nullptr && column < inputs.cols(); ++column)
-      [[unlikely]] {
-        note(kernels::affine, scratch, unpadded(), outputs_, input_size(), column_of(inputs, column),
-             column_of(outputs, column));
-      }
+    for (Index column = 0; scratch.recorder() != nullptr && column < inputs.cols(); ++column) [[unlikely]] {
+      note(kernels::affine, scratch, unpadded(), outputs_, input_size(), column_of(inputs, column),
+           column_of(outputs, column));
+    }
     apply(inputs, outputs);
   }
 

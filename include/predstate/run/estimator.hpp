@@ -18,7 +18,6 @@ struct Run {
   detail::Carry backward{};
 };
 
-// clang-format off
 /// The core of a sequence model, between encoded inputs and encoded outputs. It reads the leading
 /// `input_size` rows of the inputs.
 ///
@@ -35,7 +34,6 @@ concept Estimator = requires(const T& estimator, const Run& run, Input inputs, O
   estimator.smooth(run, inputs, outputs);
   estimator.filter(run, inputs, outputs);
 };
-// clang-format on
 
 namespace detail {
 

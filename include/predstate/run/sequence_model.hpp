@@ -82,7 +82,9 @@ class BasicModel {
   static void fields(const BasicModel& self, detail::ArchiveWriter& archive) {
     detail::write_parts(self.parts(), archive);
   }
-  static void fields(BasicModel& self, detail::ArchiveReader& archive) requires Saveable<Core> {
+  static void fields(BasicModel& self, detail::ArchiveReader& archive)
+    requires Saveable<Core>
+  {
     self.parts_ = detail::read_parts<Core>(archive);
   }
 

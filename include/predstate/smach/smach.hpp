@@ -11,14 +11,14 @@
 
 namespace predstate {
 
-// clang-format off
 /// Learns a filter for either direction, as `Psim` does.
 template <class T>
-concept FilterLearner = Filter<typename T::Result> &&
-    requires(const T& learner, const Corpus& corpus, const Monitor& monitor) {
-  { learner.train(corpus, Direction::forward, monitor) } -> std::same_as<TrainedFilter<typename T::Result>>;
-};
-// clang-format on
+concept FilterLearner =
+    Filter<typename T::Result> && requires(const T& learner, const Corpus& corpus, const Monitor& monitor) {
+      {
+        learner.train(corpus, Direction::forward, monitor)
+      } -> std::same_as<TrainedFilter<typename T::Result>>;
+    };
 
 struct SmachOptions {
   /// In the improved form, and for values, the backward filter starts where the forward one ends. The paper's
@@ -87,8 +87,9 @@ class Smach {
 
  private:
   /// A filter whose `estimates_own_step` is true is read after each observation, and not before it.
-  static constexpr detail::Timing timing = requires { requires ForwardLearner::Result::estimates_own_step; }
-  ? detail::Timing::after : detail::Timing::before;
+  static constexpr detail::Timing timing = requires {
+    requires ForwardLearner::Result::estimates_own_step;
+  } ? detail::Timing::after : detail::Timing::before;
   static constexpr Index most_steps_in_context = 131'072;
 
   static bool asks_for_paper(const auto& learner) {

@@ -13,7 +13,6 @@ namespace predstate {
 
 namespace detail {
 
-// clang-format off
 /// A feature map that leaves settings open, and offers a fitted map for each value worth trying:
 /// the smallest first, and within a size the smoothest.
 template <class T>
@@ -26,7 +25,6 @@ template <class T>
 concept CountedFeatureMap = FeatureMap<T> && requires(const T& map) {
   { map.count() } -> std::convertible_to<Index>;
 };
-// clang-format on
 
 }  // namespace detail
 
@@ -106,10 +104,7 @@ auto Cfst<Map, Scalar>::train(const Corpus& corpus, Index forecast, const Monito
           "the spectral tagger (cfst) learns tags, but the labels are values");
   check_size(corpus.target_size());
   const Problem sample = detail::gather_problem(
-      corpus,
-      [](const Batch& batch) {
-        return detail::Rows{batch.inputs, batch.targets, batch.held_out};
-      },
+      corpus, [](const Batch& batch) { return detail::Rows{batch.inputs, batch.targets, batch.held_out}; },
       corpus.layout(0), sample_steps);
   sample.validate();
   return detail::SpectralTraining<Features, Scalar>(corpus, sample, candidates(sample), options_)

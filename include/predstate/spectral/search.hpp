@@ -94,7 +94,7 @@ class SettingsSearch {
       }
     }
     states_.push_back(projection.states());
-    const auto add = [&](double SpectralSettings::*setting, const std::optional<double>& given,
+    const auto add = [&](double SpectralSettings::* setting, const std::optional<double>& given,
                          std::vector<double> open, double otherwise) {
       axes_.emplace_back(setting, given_or(given, converging ? std::move(open) : std::vector{otherwise}));
     };

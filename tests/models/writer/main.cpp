@@ -4,8 +4,8 @@
 
 #include "models/expected.hpp"
 #include "support/fitting.hpp"
-#include "support/landmarks.hpp"
 #include "support/imu.hpp"
+#include "support/landmarks.hpp"
 #include "support/simulated.hpp"
 
 namespace {

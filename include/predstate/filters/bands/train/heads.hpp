@@ -22,9 +22,8 @@ class BandHeadFitter {
       : layout_(corpus.layout(0)),
         executor_(corpus.executor().local()),
         seed_(corpus.random(Purpose::example_sample).bits()),
-        groups_(rows_known_together(corpus, [](const Batch& batch) {
-          return Rows{{}, batch.targets, batch.held_out};
-        })) {}
+        groups_(rows_known_together(
+            corpus, [](const Batch& batch) { return Rows{{}, batch.targets, batch.held_out}; })) {}
 
   [[nodiscard]] const Executor& executor() const { return executor_; }
 

@@ -68,11 +68,11 @@ inline bool clips(const Gyroscope& gyroscope) {
 
 inline std::vector<Knob> noise_knobs(const CarriedFilter& filter) {
   std::vector<Knob> knobs;
-  const auto of_gyroscope = [&](double Gyroscope::*noise) {
+  const auto of_gyroscope = [&](double Gyroscope::* noise) {
     knobs.emplace_back(
         [=](CarriedSmoother& m, double amount) { m.forward.gyroscope.*noise *= noise_factor(amount); });
   };
-  const auto of_reference = [&](Index i, double Reference::*noise) {
+  const auto of_reference = [&](Index i, double Reference::* noise) {
     knobs.emplace_back(
         [=](CarriedSmoother& m, double amount) { m.forward.references[i].*noise *= noise_factor(amount); });
   };

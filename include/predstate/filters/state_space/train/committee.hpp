@@ -98,7 +98,7 @@ StateSpaceFilter mean_filter(const std::vector<StateSpaceFilter>& members) {
       return i < member.hidden ? state + i
                                : i - member.hidden + hidden + (i < member.hidden + others ? 0 : unit);
     };
-    const auto add = [&](Affine StateSpaceFilter::*map, Index own_row, Index row, double share) {
+    const auto add = [&](Affine StateSpaceFilter::* map, Index own_row, Index row, double share) {
       const Affine& from = member.*map;
       Matrix& to = (mean.*map).parameters();
       for (Index i = 0; i < from.input_size(); ++i) {

@@ -213,7 +213,7 @@ Trainee prepared(const StateSpaceFilter& given, const Runs& runs, const std::vec
   const bool has_many_starts = count_lanes(runs) >= 3 * (filter.input_size() + 1);
   StateSpaceFilter scales = filter;
   StateSpaceFilter priors = filter;
-  const auto set = [&](Affine StateSpaceFilter::*map, Index row, Index column, double scale, double prior) {
+  const auto set = [&](Affine StateSpaceFilter::* map, Index row, Index column, double scale, double prior) {
     (scales.*map).parameters()(row, column) = scale;
     (priors.*map).parameters()(row, column) = scale > 0 ? prior / (scale * scale) : 0;
   };

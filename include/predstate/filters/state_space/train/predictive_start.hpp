@@ -59,7 +59,7 @@ class PredictiveStart {
         copy_values(&group.inputs(0, column), readings_, &steps(0, place));
         for (Index label = 0; label < labels_; ++label) {
           const double before = !shape.integrates(label) ? 0
-                                : t == 0                 ? missing
+                                : t == 0 ? missing
                                          : group.labels(label, group.packing.column(lane, t - 1));
           steps(readings_ + label, place) = group.labels(label, column) - before;
         }

@@ -50,7 +50,8 @@ TrainedStateSpace train_state_space(const Corpus& corpus, const StateSpaceOption
   // Fewer steps than this cannot show any dynamics.
   constexpr Index fewest_steps = 100;
   const StateSpaceOptions still{.order = options.order.value_or(0), .most_units = 0};
-  StateSpaceSearch<> search(corpus, corpus.labelled_steps() < fewest_steps ? still : options, direction, monitor);
+  StateSpaceSearch<> search(corpus, corpus.labelled_steps() < fewest_steps ? still : options, direction,
+                            monitor);
   const std::vector<StateSpaceFilter> members = search.run();
   TrainedStateSpace trained{{mean_filter(members), search.losses()}};
   const Workshop<>& shop = search.choice().shop();
