@@ -12,7 +12,7 @@ namespace predstate::detail {
 /// Deals whole sequences out, so that each fold has about the same share of each tag's examples. Where they
 /// are too few for that, or one has most of the examples, long stretches are dealt out.
 template <class = void>
-Folds deal_folds(const Recordings<>& recordings, const ExampleSteps& steps) {
+Folds deal_folds(const JoinedRecordings<>& recordings, const ExampleSteps& steps) {
   const Index count = std::ssize(steps.columns);
   std::map<Index, std::vector<Index>> sequences;
   std::map<Index, double> totals;

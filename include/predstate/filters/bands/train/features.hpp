@@ -46,7 +46,7 @@ inline double inverse_of_usual(std::vector<double> squares) {
 
 /// Measures the usual powers and moves with a filter whose gains are 1.
 template <class = void>
-BandFilter fit_band_filter(const Recordings<>& recordings, const BandOptions& options) {
+BandFilter fit_band_filter(const JoinedRecordings<>& recordings, const BandOptions& options) {
   // A median of this many is good to a few percent.
   constexpr Index samples = 1000;
   const Index channels = recordings.inputs().rows();
@@ -88,7 +88,7 @@ BandFilter fit_band_filter(const Recordings<>& recordings, const BandOptions& op
 
 /// The features at some columns of the recordings, which are in order.
 template <class = void>
-Matrix band_features_at(const Recordings<>& recordings, const BandFilter& filter,
+Matrix band_features_at(const JoinedRecordings<>& recordings, const BandFilter& filter,
                         const std::vector<Index>& columns, bool both_ways, const Executor& executor) {
   const Index size = filter.shape().summary_size();
   const BandReadout readout(filter.options(), filter.input_size(), both_ways);

@@ -16,10 +16,10 @@ inline Index band_channels(const Corpus& corpus) {
 
 /// A bounded sample of a corpus's unbroken stretches, laid end to end. It is the same on every rank.
 template <class = void>
-class Recordings {
+class JoinedRecordings {
  public:
   /// Keeps the leading `channels` rows of the inputs.
-  Recordings(const Corpus& corpus, Index channels, double effort = 1) {
+  JoinedRecordings(const Corpus& corpus, Index channels, double effort = 1) {
     // Some 25 MB, which a filter reads in a few hundredths of a second.
     constexpr double values = 3e6;
     const Index rows = corpus.target_size();

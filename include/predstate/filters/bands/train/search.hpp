@@ -181,7 +181,7 @@ class BandSearch {
   }
   [[nodiscard]] double loss_of(const Matrix& errors) const { return product_of(errors, errors); }
 
-  Recordings<> recordings_;
+  JoinedRecordings<> recordings_;
   BandHeadFitter<> fitter_;
   ExampleSteps steps_;
   Folds folds_;

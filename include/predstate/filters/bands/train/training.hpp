@@ -19,7 +19,7 @@ BandPlan guess_band_plan(const Corpus& corpus) {
   constexpr Index fewest_octaves = 6;
   // The labels alone matter, and need no large sample.
   constexpr double effort = 0.2;
-  const Index persistence = Recordings<>(corpus, 0, effort).label_persistence();
+  const Index persistence = JoinedRecordings<>(corpus, 0, effort).label_persistence();
   const std::size_t stride = std::bit_floor(static_cast<std::size_t>(
       std::clamp<Index>(persistence / strides_per_label, 1, BandOptions::longest_stride)));
   BandPlan plan{{.stride = static_cast<Index>(stride),
@@ -38,7 +38,7 @@ template <class>
 BandSmoother train_band_smoother(const Corpus& corpus, const BandTask& task, const BandPlan& plan) {
   // Neighbouring examples are so much alike that more of them add little.
   constexpr double examples = 12'000;
-  const Recordings<> recordings(corpus, band_channels(corpus), task.effort);
+  const JoinedRecordings<> recordings(corpus, band_channels(corpus), task.effort);
   const BandHeadFitter<> fitter(corpus);
   BandFilter filter = fit_band_filter(recordings, plan.bands);
   // The combiner, and then the causal head of each lead.
@@ -61,7 +61,7 @@ BandSmoother train_band_smoother(const Corpus& corpus, const BandTask& task, con
 
 template <class>
 BandFilter train_band_filter(const Corpus& corpus, const BandOptions& options) {
-  return fit_band_filter(Recordings<>(corpus, corpus.input_size()), options);
+  return fit_band_filter(JoinedRecordings<>(corpus, corpus.input_size()), options);
 }
 
 }  // namespace predstate::detail
