@@ -40,7 +40,7 @@ class LabelCounter {
         classes_(counts_tags_ ? std::ssize(source.tag_names()) : source.label_rows()) {}
 
   [[nodiscard]] LabelCensus census() const {
-    enum Row : Index { any, all, pattern, at_first, at_last, rows };
+    enum Tally : Index { any, all, pattern, at_first, at_last, rows };
     Matrix counts = Matrix::Zero(rows, std::ssize(segments_));
     LabelCensus found{sum([&](const Segment& segment, const Matrix& labels) {
       const ArrayXXd known = (!labels.array().isNaN()).template cast<double>();

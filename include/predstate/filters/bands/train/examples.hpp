@@ -26,8 +26,8 @@ struct ExampleSteps {
 /// About `most` evenly spread steps. Half of them follow the tags' frequencies. The other half is shared
 /// equally, so that thinning costs a rare tag little.
 template <class = void>
-ExampleSteps choose_steps(const JoinedRecordings<>& recordings, Index tags, const std::vector<double>& tag_weights,
-                          Index most, Index lead = 0) {
+ExampleSteps choose_steps(const JoinedRecordings<>& recordings, Index tags,
+                          const std::vector<double>& tag_weights, Index most, Index lead = 0) {
   const Matrix& targets = recordings.targets();
   std::vector<std::vector<Index>> by_kind(std::max<Index>(tags, 1));
   for (const Index column : recordings.labelled()) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "predstate/train/folds.hpp"
+#include "predstate/train/gather_steps.hpp"
 #include "predstate/train/lesson.hpp"
 
 namespace predstate::detail {
@@ -31,19 +33,9 @@ class JoinedRecordings {
       skipped_.push_back(segment.first);
       steps_ += segment.length;
     }
-    inputs_ = Matrix::Zero(channels, steps_);
-    targets_ = Matrix::Zero(rows, steps_);
-    for_each_own_segment(corpus.store().source, part.segments(), corpus.executor(), [&](Index i) {
-      const Batch batch = part.batch({part.segments()[i]});
-      const Segment& place = stretches_[i];
-      copy_columns(batch.inputs.topRows(channels), inputs_.middleCols(place.first, place.length));
-      copy_columns(batch.targets, targets_.middleCols(place.first, place.length));
-      for (Index t = 0; t < place.length; ++t) {
-        std::fill_n(&targets_(0, place.first + t), batch.held_out[t] != 0 ? rows : 0, missing);
-      }
-    });
-    corpus.executor().sum_ranks(inputs_);
-    corpus.executor().sum_ranks(targets_);
+    GatheredSteps gathered = gather_steps(part, part.segments());
+    inputs_ = gathered.inputs.topRows(channels);
+    targets_ = std::move(gathered.targets);
     for (Index t = 0; t < steps_; ++t) {
       if (has_targets(targets_, t, Known::any)) {
         labelled_.push_back(t);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "predstate/filters/kalman/kalman_filter.hpp"
-#include "predstate/train/corpus.hpp"
+#include "predstate/train/gather_steps.hpp"
 
 // The training steps as a Kalman filter sees them: true states beside the inputs.
 
@@ -34,26 +34,11 @@ Logs load_logs(const Corpus& corpus, Index most, Direction direction) {
   std::vector<Segment> runs = corpus.sample(most).segments();
   std::ranges::sort(runs, {}, &Segment::position);
   runs = widened(corpus.store().source, runs, 0);
-  Logs logs;
-  logs.inputs.setZero(corpus.input_size(), total_steps(runs));
-  logs.targets.setZero(corpus.target_size(), total_steps(runs));
+  GatheredSteps steps = gather_steps(corpus, runs, direction);
+  Logs logs{std::move(steps.inputs), std::move(steps.targets)};
   for (const Segment& run : runs) {
-    const Index first = logs.steps();
-    logs.starts.push_back(first + run.length);
-    if (!corpus.store().source.holds(run.sequence)) {
-      continue;
-    }
-    const Batch batch = corpus.batch({run});
-    for (Index t = 0; t < run.length; ++t) {
-      const Index to = first + (direction == Direction::forward ? t : run.length - 1 - t);
-      std::copy_n(&batch.inputs(0, t), logs.inputs.rows(), &logs.inputs(0, to));
-      for (Index row = 0; row < logs.targets.rows(); ++row) {
-        logs.targets(row, to) = batch.held_out[t] != 0 ? missing : batch.targets(row, t);
-      }
-    }
+    logs.starts.push_back(logs.steps() + run.length);
   }
-  corpus.executor().sum_ranks(logs.inputs);
-  corpus.executor().sum_ranks(logs.targets);
   return logs;
 }
 

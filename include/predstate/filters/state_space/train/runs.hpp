@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "predstate/train/corpus.hpp"
+#include "predstate/train/gather_steps.hpp"
 
 namespace predstate::detail {
 
@@ -27,26 +27,17 @@ RunGroup load_group(const Corpus& corpus, const std::vector<Segment>& lanes, Dir
   std::vector<Index> lengths(lanes.size());
   std::transform(lanes.begin(), lanes.end(), lengths.begin(), [](const Segment& s) { return s.length; });
   RunGroup group{Packing(std::move(lengths))};
-  const Packing& packing = group.packing;
-  group.inputs.setZero(corpus.input_size(), packing.columns());
-  group.labels.setZero(corpus.target_size(), packing.columns());
-  group.held = group.labels;
-  for (Index lane = 0; lane < packing.lanes(); ++lane) {
-    if (!corpus.store().source.holds(lanes[lane].sequence)) {
-      continue;
+  const GatheredSteps steps = gather_steps(corpus, lanes, direction);
+  const auto packed = [&](const Matrix& joined) {
+    Matrix columns(joined.rows(), joined.cols());
+    for (Index lane = 0, first = 0; lane < std::ssize(lanes); first += lanes[lane++].length) {
+      group.packing.pack(lane, joined.middleCols(first, lanes[lane].length), columns);
     }
-    const Batch batch = corpus.batch({lanes[lane]});
-    for (Index t = 0; t < packing.length(lane); ++t) {
-      const Index column = packing.column(lane, t, direction);
-      const bool is_held = batch.held_out[t] != 0;
-      copy_values(&batch.inputs(0, t), group.inputs.rows(), &group.inputs(0, column));
-      copy_values(&batch.targets(0, t), group.held.rows(), &(is_held ? group.held : group.labels)(0, column));
-      std::fill_n(&(is_held ? group.labels : group.held)(0, column), group.held.rows(), missing);
-    }
-  }
-  for (Matrix* part : {&group.inputs, &group.labels, &group.held}) {
-    corpus.executor().sum_ranks(*part);
-  }
+    return columns;
+  };
+  group.inputs = packed(steps.inputs);
+  group.labels = packed(steps.targets);
+  group.held = packed(steps.held);
   return group;
 }
 
