@@ -205,12 +205,3 @@ TEST_CASE("the bands follow a noise's strength, alike on any threads and ranks",
   CHECK(shared[0] == shared[1]);
   CHECK(largest_difference(shared[0], alone) < 1e-5);
 }
-
-TEST_CASE("TEMP hum") {
-  const auto logs = humming_logs();
-  run_on_ranks(3, [&](const ps::Cluster& cluster) {
-    auto m = fit_quickly(RankShare<ps::Tags>(logs, cluster.rank()), ps::Method::automatic,
-                         {.threads = 2, .cluster = &cluster});
-    printf("%s %g\n", m.summary().rungs.back().name.c_str(), m.summary().error);
-  });
-}

@@ -28,6 +28,9 @@ namespace detail {
 /// The same labels with these weights on their tags, unless none are given.
 template <class = void>
 LabelCoder with_class_weights(const LabelCoder& labels, const std::map<std::string, double>& given) {
+  if (given.empty()) {
+    return labels;
+  }
   const std::vector<std::string>& names = labels.tag_names();
   std::vector<double> weights(names.size(), 1.0);
   for (const auto& [name, weight] : given) {
@@ -36,7 +39,7 @@ LabelCoder with_class_weights(const LabelCoder& labels, const std::map<std::stri
     require(weight > 0 && std::isfinite(weight), "the class weight of '", name, "' must be positive");
     weights[found - names.begin()] = weight;
   }
-  return given.empty() ? labels : LabelCoder({{{0}, TagCodec(names, std::move(weights))}});
+  return LabelCoder({{{0}, TagCodec(names, std::move(weights))}});
 }
 
 /// Checks the options before any training time is spent.
