@@ -48,7 +48,7 @@ struct Imu {
       if (has_quaternion) {
         labels.col(t) << attitude.w(), attitude.vec();
       } else {
-        labels.col(t) = to_body * up;
+        labels.col(t).head<3>() = to_body * up;
       }
     }
     readings.leftCols(delay) = readings.col(delay).replicate(1, delay);

@@ -87,6 +87,16 @@ double estimates_apart(const StateSpaceFilter& filter, const Packing& packing, c
   return sum / static_cast<double>(packing.columns());
 }
 
+/// The mean sixth power of the hidden states' norm, with which the square of a cubic term grows.
+inline double cubic_excitation(const StateSpaceFilter& filter, const Matrix& states) {
+  double sum = 0;
+  for (Index t = 0; t < states.cols(); ++t) {
+    const double* hidden = &states(0, t);
+    sum += std::pow(std::inner_product(hidden, hidden + filter.hidden, hidden, 0.0), 3);
+  }
+  return sum / static_cast<double>(states.cols());
+}
+
 /// Tries nonlinear filters on readings that are a little larger than any in training, and differently
 /// ordered.
 template <class = void>
@@ -98,8 +108,8 @@ class StressTest {
   /// No state may run into its bound, and the filter may not depart from the linear one that it grew from
   /// by far more than it does in training.
   [[nodiscard]] bool passes(const Trainee& trainee) const {
-    // Cubes grow by this factor in the square, at the largest gain.
-    constexpr double far_more = 8;
+    // Beyond what a cubic term would give, or twice the usual.
+    constexpr double far_more = 4;
     if (!trainee.root) {
       return true;
     }
@@ -109,13 +119,17 @@ class StressTest {
     std::vector<double> sizes(filter.state_size());
     raise_to_largest(states, sizes);
     double usual = 0;
+    double excitation = least_mean_square;
     for (const RunGroup& group : runs_) {
-      usual = std::max(
-          usual, estimates_apart(filter, group.packing, states_of(filter, group), states_of(linear, group)));
+      const Matrix plain = states_of(linear, group);
+      usual = std::max(usual, estimates_apart(filter, group.packing, states_of(filter, group), plain));
+      excitation += cubic_excitation(linear, plain) / static_cast<double>(runs_.size());
     }
+    const Matrix plain = states_of(linear, walk_);
+    const double growth = std::max(cubic_excitation(linear, plain) / excitation, 2.0);
     return std::equal(sizes.begin(), sizes.end(), filter.rules.begin(),
                       [](double size, const StateRule& rule) { return size < rule.bound; }) &&
-           estimates_apart(filter, walk_.packing, states, states_of(linear, walk_)) <= far_more * usual;
+           estimates_apart(filter, walk_.packing, states, plain) <= far_more * growth * usual;
   }
 
  private:

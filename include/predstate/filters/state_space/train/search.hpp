@@ -37,9 +37,9 @@ class StateSpaceSearch {
 
   /// Filters whose mean is the estimate: one, unless the logs are short.
   std::vector<StateSpaceFilter> run() {
+    try_families();
     choose_order();
     const Trainee small = best_;
-    choose_family();
     grow();
     if (is_short_of_data(shop_, best_) || is_stuck()) {
       const std::vector<Trainee> rivals = restarts(small.filter.hidden);
@@ -136,11 +136,20 @@ class StateSpaceSearch {
       return false;
     }
     const bool is_taken = consider(linear_.emplace(order, shop_.linear(order)).first->second);
-    return (goes_on() && try_units(linear_.at(order), 0, first_units)) || is_taken;
+    return (goes_on() && try_units(linear_.at(order), family_, first_units)) || is_taken;
   }
 
+  /// Tries the kinds of unit on the best order, but for one that has been tried.
+  void try_families(std::size_t tried = families.size()) {
+    const Index order = best_.filter.hidden;
+    for (std::size_t family = 0; family < families.size() && (family == 0 || goes_on()); ++family) {
+      family_ = family != tried && try_units(linear_.at(order), family, first_units) ? family : family_;
+    }
+  }
+
+  /// The wrong units can make a needless state pay, which may go astray on larger readings. So they are
+  /// chosen first, and again on another order.
   void choose_order() {
-    try_units(linear_.begin()->second, 0, first_units);
     if (options_.order) {
       return;
     }
@@ -150,16 +159,8 @@ class StateSpaceSearch {
     const Index lowest = shop_.framing().integrates() ? 0 : 1;
     while (best_.filter.hidden > lowest && goes_on() && try_order(best_.filter.hidden - 1)) {
     }
-  }
-
-  void choose_family() {
-    const Index order = best_.filter.hidden;
-    for (std::size_t family = 1; family < families.size() && goes_on(); ++family) {
-      family_ = try_units(linear_.at(order), family, first_units) ? family : family_;
-    }
-    // The right units may make a state needless.
-    if (family_ != 0 && !options_.order && linear_.contains(order - 1) && goes_on()) {
-      try_units(linear_.at(order - 1), family_, first_units);
+    if (best_.filter.hidden != first_order) {
+      try_families(family_);
     }
   }
 

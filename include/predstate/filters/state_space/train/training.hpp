@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -20,11 +21,21 @@ inline std::string in_steps(double steps) {
   return steps < endless ? concatenate(std::round(steps / unit) * unit) : "endless";
 }
 
+inline std::string describe_units(const std::vector<Unit>& units) {
+  constexpr std::array names{"soft corner", "soft step", "square", "cube"};
+  std::string text;
+  for (std::size_t shape = 0; shape < names.size(); ++shape) {
+    if (const auto count = std::ranges::count(units, static_cast<int>(shape), &Unit::shape); count > 0) {
+      text += concatenate(", ", count, ' ', names[shape], count > 1 ? "s" : "");
+    }
+  }
+  return units.empty() ? ", linear" : text;
+}
+
 inline std::string describe_structure(const StateSpaceFilter& filter, const std::vector<Mode>& modes,
                                       Index members) {
-  std::string line = concatenate(
-      members > 1 ? concatenate("the mean of ", members, " filters, one of ") : "", "order ", filter.hidden,
-      filter.units.empty() ? ", linear" : concatenate(", with ", filter.unit_count(), " nonlinear units"));
+  std::string line = concatenate(members > 1 ? concatenate("the mean of ", members, " filters, one of ") : "",
+                                 "order ", filter.hidden, describe_units(filter.units));
   if (const Index integrated = filter.integrated_count(); integrated > 0) {
     line += integrated == filter.label_count() ? ", integrated" : ", partly integrated";
   }
