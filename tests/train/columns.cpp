@@ -53,6 +53,15 @@ TEST_CASE("columns that only jump by about a turn are no angles") {
   CHECK(encoding_of(columns, columns).schema.input_angles.empty());
 }
 
+TEST_CASE("a sensor with heavy tails is no angle, though it once leaps by a turn") {
+  Matrix speeds = 0.1 * ps::Random(1).normal(1, 20'000);
+  for (Index i = 1; i < 9; ++i) {
+    speeds(2000 * i) = i % 2 == 0 ? 2.8 : -2.8;
+  }
+  speeds.middleCols(500, 2) << 3.1, -3.1;
+  CHECK(encoding_of(speeds, speeds).schema.input_angles.empty());
+}
+
 TEST_CASE("a declared angle that never wraps is in the unit that its range and the other columns show") {
   const Matrix path = wandering(2000, 0.02, 1);
   const Matrix sway = 0.1 * path.array().sin();

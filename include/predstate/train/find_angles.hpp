@@ -22,6 +22,23 @@ struct Circle {
 /// What the user has said of a row.
 enum class AngleClaim { none, angle, degrees, no_angle };
 
+/// An angle comes near the ends of its range step by step. A sensor with heavy tails only leaps there, and
+/// may happen to leap by about a turn.
+inline bool walks_near_the_ends(const Series& series, Circle circle) {
+  const auto is_near_an_end = [&](double value) {
+    return std::abs(std::remainder(value - circle.low, circle.period)) < circle.period / 8;
+  };
+  Index steps = 0;
+  Index leaps = 0;
+  for (std::size_t i = 1; i < series.values.size(); ++i) {
+    if (is_near_an_end(series.values[i - 1]) || is_near_an_end(series.values[i])) {
+      const double size = std::abs(series.values[i] - series.values[i - 1]) / circle.period;
+      ++(size <= 0.25 || std::abs(size - 1) < 0.25 ? steps : leaps);
+    }
+  }
+  return 4 * leaps < steps;
+}
+
 /// Whether the values fill a circle: they reach both its ends, and pass from one to the other by steps of the
 /// usual size, but hardly ever jump otherwise.
 template <class = void>
@@ -46,7 +63,7 @@ bool wraps_around(const Series& series, Circle circle) {
   const double usual_step = squares / sum;
   if (wraps.empty() ||
       jumps > 0.1 * static_cast<double>(wraps.size()) + 1e-3 * static_cast<double>(series.changes.size()) ||
-      !(quantile(wraps, 0.5) <= 3 * usual_step)) {
+      !(quantile(wraps, 0.5) <= 3 * usual_step) || !walks_near_the_ends(series, circle)) {
     return false;
   }
   // Values that lie far outside are junk. Noise that was added after wrapping leads a little outside.
