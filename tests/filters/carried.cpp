@@ -99,6 +99,14 @@ TEST_CASE("without a magnetometer the heading comes from a shared or a given sta
         imu.turn_noise * std::sqrt(3 * imu_steps));
 }
 
+TEST_CASE("labels that are zeroed at the start keep that heading where the compass points elsewhere") {
+  Imu imu{.has_quaternion = true, .has_magnetometer = true, .shares_start = true, .shaking = 0.02};
+  const auto model = fit_carried(imu_logs(imu));
+  imu.field = {0, 0.5, -0.8};
+  const ps::Steps run = new_imu_run(imu);
+  CHECK(rms_angle(model.smooth(run.observations), run.labels) < imu.turn_noise * std::sqrt(3 * imu_steps));
+}
+
 TEST_CASE("a clock tells carried averages how far a step has turned") {
   const ImuChange drop_steps = [](ps::Steps& run) {
     std::vector<Index> kept;

@@ -25,13 +25,14 @@ struct Imu {
   double reference_noise = 0.02;
   /// The size of the accelerations, relative to gravity.
   double shaking = 0.2;
+  Eigen::Vector3d field{0.5, 0, -0.8};
 
   [[nodiscard]] ps::Steps run(Index steps, ps::Random& random) const {
     const auto noise = [&] { return Eigen::Vector3d{random.normal(), random.normal(), random.normal()}; };
     const Eigen::Vector3d up{0, 0, 1};
-    const Eigen::Vector3d field{0.5, 0, -0.8};
     const Eigen::Matrix3d to_reading = alignment.inverse();
-    Eigen::Quaterniond attitude(Eigen::AngleAxisd(1, (shares_start ? field : noise()).normalized()));
+    Eigen::Quaterniond attitude(
+        Eigen::AngleAxisd(1, (shares_start ? Eigen::Vector3d{0.5, 0, -0.8} : noise()).normalized()));
     Eigen::Vector3d turn = 0.03 * noise();
     Eigen::Vector3d velocity = noise();
     Matrix readings = Matrix::Zero(9, steps + delay);

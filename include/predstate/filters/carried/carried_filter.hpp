@@ -49,6 +49,7 @@ struct CarriedState : Carving {
   std::span<double> intervals = take(2);
   std::span<double> clipped_run = take(2);
   std::span<double> steps = take(1);
+  std::span<double> ignored = take(references);
   std::span<double> frames = take(9);
   std::span<double> noise = take(9);
   std::span<double> sums = take(4 * references);
@@ -138,7 +139,8 @@ struct CarriedFilter {
     call(kernels::fill, scratch, 0.0, state.size(), whole);
     call(kernels::choose_start, scratch, one(label),
          start_row < 0 ? std::span(usual_start) : inputs.subspan(start_row, target_size()), start_variance,
-         std::span(triads).subspan(1), references, reference_count(), inputs, state.attitude, variance);
+         std::span(triads).subspan(1), references, reference_count(), inputs, state.attitude, variance,
+         state.ignored);
     call(kernels::begin_errors, scratch, one(gyroscope), references, error_count(reference_count()),
          has_heading(), variance, state.errors, state.covariance);
   }
@@ -162,7 +164,7 @@ struct CarriedFilter {
          state.attitude, matrix, state.frames, state.noise);
     for (Index i = 0; i < count; ++i) {
       call(kernels::add_reading, scratch, one(triads[i + 1]), one(references[i]), inputs, state.intervals,
-           state.rates.last(3), matrix, state.sums.subspan(4 * i, 4));
+           state.rates.last(3), matrix, state.ignored.subspan(i, 1), state.sums.subspan(4 * i, 4));
     }
     call(kernels::count_step, scratch, stride, state.steps);
     call(kernels::predict_errors, scratch, state.steps, references, count, has_heading(), stride,

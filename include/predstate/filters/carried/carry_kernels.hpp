@@ -127,15 +127,15 @@ PREDSTATE_FUNCTION(void, carry_attitude,
 // reading says nothing of a hole in the log.
 PREDSTATE_FUNCTION(void, add_reading, (read_triad, turn_vector, map_vector, add_vector),
                    (const Triad* triad, const Reference* reference, const real* inputs, const real* interval,
-                    const real* rate, const real* matrix, real* sums))
+                    const real* rate, const real* matrix, const real* ignored, real* sums))
 ({
   const real longest = 3;
   real reading[3];
   real in_world[3];
   const real lag[3] = {-reference->delay * rate[0], -reference->delay * rate[1], -reference->delay * rate[2]};
   const bool is_filled = read_triad(triad, inputs, reading) > 0;
-  const real weight =
-      smaller(*interval, longest) * (is_filled ? smaller(reference->filled_weight, (real)1) : 1);
+  const real weight = (1 - *ignored) * smaller(*interval, longest) *
+                      (is_filled ? smaller(reference->filled_weight, (real)1) : 1);
   turn_vector(lag, reading);
   map_vector(matrix, reading, in_world);
   add_vector(sums, weight, in_world, sums);
@@ -183,22 +183,24 @@ PREDSTATE_FUNCTION(real, reading_misfit, (read_triad, see_from_body, add_vector,
   return scalar_product(reading, reading);
 });
 
-// Starts from a label's targets, unless the first readings contradict it. Writes the attitude and its
-// variance.
+// Starts from a label's targets, unless the first readings contradict it. Writes the attitude, its
+// variance, and 1 for each reference that is to be `ignored`.
 PREDSTATE_FUNCTION(void, choose_start, (attitude_of_targets, reading_misfit, align_with_readings),
                    (const Labelling* label, const real* targets, real start_variance, const Triad* triads,
                     const Reference* references, integer count, const real* inputs, real* attitude,
-                    real* variance))
+                    real* variance, real* ignored))
 ({
   // One reading, taken in motion, may be off by half a radian.
   const real cold_variance = (real)0.25;
   bool is_contradicted = false;
   attitude_of_targets(label, targets, attitude);
   for (integer i = 0; i < count; ++i) {
-    is_contradicted = is_contradicted || reading_misfit(triads + i, references + i, inputs, attitude) >
-                                             references[i].start_tolerance;
+    ignored[i] =
+        reading_misfit(triads + i, references + i, inputs, attitude) > references[i].start_tolerance ? 1 : 0;
+    is_contradicted = is_contradicted || (ignored[i] > 0 && !references[i].yields_to_start);
   }
   if (is_contradicted) {
+    ignored[0] = ignored[count - 1] = 0;
     align_with_readings(triads, references, count, inputs, attitude);
   }
   *variance = is_contradicted ? cold_variance : start_variance;

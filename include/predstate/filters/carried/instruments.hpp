@@ -81,17 +81,19 @@ struct Reference {
   // also grows by `stretch_gain`.
   //
   // These are squared distances from its own direction. A first reading beyond `start_tolerance` contradicts
-  // the start, and an average beyond `lost_tolerance` shows that the attitude is lost.
+  // the start, and an average beyond `lost_tolerance` shows that the attitude is lost. A reference that
+  // `yields_to_start` is ignored in a run whose start it alone contradicts.
   PREDSTATE_MEMBERS(real axes[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1}; real delay = 0; real filled_weight = 1;
                     real offset_variance = 0; real offset_rate = 0; real white = 0; real white_gain = 0;
                     real stretch_gain = 0; real swing = 1; real swing_gain = 0; real first_swing = 0;
-                    real start_tolerance = HUGE_VAL; real lost_tolerance = HUGE_VAL;);
+                    real start_tolerance = HUGE_VAL; real lost_tolerance = HUGE_VAL;
+                    bool yields_to_start = false;);
 
   static void fields(auto& self, auto& archive) {
     archive_each(archive, self.axes);
     archive(self.delay, self.filled_weight, self.offset_variance, self.offset_rate, self.white,
             self.white_gain, self.stretch_gain, self.swing, self.swing_gain, self.first_swing,
-            self.start_tolerance, self.lost_tolerance);
+            self.start_tolerance, self.lost_tolerance, self.yields_to_start);
   }
 };
 

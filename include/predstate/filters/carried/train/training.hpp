@@ -145,6 +145,12 @@ class CarriedTraining {
     filter_.start_variance = noise * static_cast<double>(filter_.stride);
   }
 
+  /// A world has its vertical along one of its axes.
+  static bool is_vertical(const Reference& reference) {
+    return std::any_of(reference.axes + 6, reference.axes + 9,
+                       [](double part) { return std::abs(part) > 0.99; });
+  }
+
   /// Runs share their start if all begin within a tenth of a radian of their mean. A new run is taken to
   /// begin there too, unless its first readings are far less like the references than any of theirs.
   void find_start() {
@@ -178,7 +184,12 @@ class CarriedTraining {
       return;
     }
     filter_.start_variance += is_shared ? farthest / 4 : 0;
+    // Nothing is put down that exactly, so the labels were zeroed at the start. The world's heading is then
+    // each run's own, and only a vertical reference is sure to hold.
+    constexpr double exactly = 0.01 * 0.01;
+    const bool is_zeroed = filter_.has_heading() && starts.size() >= 3 && farthest < exactly;
     for (Index i = 0; i < filter_.reference_count(); ++i) {
+      filter_.references[i].yields_to_start = is_zeroed && !is_vertical(filter_.references[i]);
       double& tolerance = filter_.references[i].start_tolerance = is_shared ? alike : -1;
       for (std::size_t run = 0; is_shared && run < starts.size(); ++run) {
         tolerance = std::max(tolerance,

@@ -103,7 +103,7 @@ template <class = void>
 class StressTest {
  public:
   StressTest(const Runs& runs, Random random)
-      : runs_(runs), walk_(wandering_run(runs, /*swing=*/0.4, random)) {}
+      : runs_(runs), walk_(wandering_run(runs, /*swing=*/0.8, random)) {}
 
   /// No state may run into its bound, and the filter may not depart from the linear one that it grew from
   /// by far more than it does in training.
