@@ -28,6 +28,12 @@ TEST_CASE("a rung that hardly helps, or has failed, gets no weight") {
   CHECK(blend_of({errors, 10 * orthogonal_errors().row(1)}, 0.7) == Matrix{{1, 0}});
 }
 
+TEST_CASE("a blend hedges each row among the rungs that are good at it") {
+  const Matrix errors = orthogonal_errors().row(0);
+  CHECK(largest_difference(blend_of({Vector{{1e-9, 9}} * errors, Vector{{1e-3, 1}} * errors}, 0.7),
+                           Matrix::Identity(2, 2)) < 1e-12);
+}
+
 TEST_CASE("a blend keeps both rungs where one stretch decides, or where it hedges") {
   const Matrix steady = orthogonal_errors().row(0);
   Matrix erratic = 0.5 * steady;

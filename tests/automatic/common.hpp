@@ -12,8 +12,13 @@ using ps::Method;
 using ValueModel = ps::Model<ps::Values>;
 using TagModel = ps::Model<ps::Tags>;
 
-/// These run the rest of the test case once for each method that estimates values, or tags.
+/// These run the rest of the test case once for each method that suits any values, or any tags.
 #define FOR_EACH_METHOD(method)                                                                           \
+  FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \
+              Method::trees)
+
+/// Also for those that suit only some systems, where a test does not depend on that.
+#define FOR_EVERY_METHOD(method)                                                                          \
   FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated, \
               Method::trees, Method::state_space, Method::kalman)
 

@@ -5,7 +5,7 @@
 #include "common.hpp"
 
 TEST_CASE("estimates do not depend on batching, chunks, threads or a save and load", "[threads]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const ValueModel model = fit_quickly(dataset_of(few_logs()), method, {.forecast = 1});
   std::vector<Matrix> sequences{Matrix(3, 0)};
   for (const Index length : {40, 17, 1100, 40, 25, 13, 33}) {
@@ -41,7 +41,7 @@ TEST_CASE("estimates do not depend on batching, chunks, threads or a save and lo
 }
 
 TEST_CASE("a long sequence in chunks gives the result of one pass", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const ValueModel model = fit_quickly(dataset_of(few_logs()), method);
   Matrix observations = gappy_observations(2 * 16'384 + 1);
   observations.middleCols(16'380, 10).setConstant(missing);
@@ -63,7 +63,7 @@ TEST_CASE("a long sequence in chunks gives the result of one pass", "[slow]") {
 }
 
 TEST_CASE("estimates do not depend on units or offsets", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   // The last sensor and the labels are positions near 5,400,000 m with noise of 1 cm.
   const Vector gains{{1e-6, 1e6, 0.02}};
   const Vector offsets{{0, -3e6, 5.4e6}};
@@ -95,7 +95,7 @@ void check_same_bytes(const ps::Source<Policy>& logs, Method method, Index cache
 }  // namespace
 
 TEST_CASE("the bytes of a model of values depend on neither the threads nor the cache", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   Logs logs = simulate_logs(oscillator(), 2, 2100, 1);
   logs[0].observations = gappy_observations(2100);
   logs[1].observations(0, 1000) = 1e3;

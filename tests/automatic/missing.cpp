@@ -39,7 +39,7 @@ Logs with_gaps(const Logs& logs) {
 
 TEST_CASE("under any pattern of missing labels and readings the error stays near that of the clean fit",
           "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const Logs training = with_gaps(simulate_logs(oscillator(), 32, 100, 1));
   const Logs logs = with_gaps(test_logs());
   const double optimal = error_of(optimal_smoothing, logs);

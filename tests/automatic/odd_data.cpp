@@ -30,7 +30,7 @@ TEST_CASE("sequences of length 0, 1, 2 and 5,000 train and smooth together", "[s
 }
 
 TEST_CASE("sequences that are all shorter than the horizon train", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const Index length = GENERATE(1, 2);
   CAPTURE(length);
   const ValueModel model = fit_quickly(dataset_of(simulate_logs(oscillator(), 1000, length, 1)), method);
@@ -40,8 +40,12 @@ TEST_CASE("sequences that are all shorter than the horizon train", "[slow]") {
 }
 
 TEST_CASE("30 steps in all give a model that beats the mean", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const Logs few = simulate_logs(oscillator(), 1, 30, 1);
+  if (method == Method::kalman) {
+    CHECK_THROWS_WITH(fit_quickly(dataset_of(few), method), mentions("at least 100 labelled steps"));
+    return;
+  }
   const ValueModel model = fit_quickly(dataset_of(few), method);
   check_all_finite(model, gappy_observations(50));
   const auto error_of_always = [](const Vector& answer) {
@@ -74,7 +78,7 @@ TEST_CASE("with too few steps to hold any out, the error bars claim nothing") {
 }
 
 TEST_CASE("constant, identical and absent channels and a constant label do no harm", "[slow]") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const auto widen = [](ps::Steps& log) {
     Matrix extra = Matrix::Constant(3, log.labels.cols(), 7.3);
     extra.row(1) = log.observations.row(0);
@@ -98,7 +102,7 @@ TEST_CASE("constant, identical and absent channels and a constant label do no ha
 }
 
 TEST_CASE("data in which nothing varies give that constant") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   const ValueModel model =
       fit_quickly(dataset_of({{Matrix::Ones(1, 80), Matrix::Constant(1, 80, -2.5)}}), method);
   check_all_finite(model, Matrix::Ones(1, 5));

@@ -15,7 +15,7 @@ TEST_CASE("progress rises to 1 through named stages", "[slow]") {
   CHECK(std::is_sorted(fractions.begin(), fractions.end()));
   CHECK(fractions.back() == Approx(1));
   CHECK(!model.summary().stopped_early);
-  CHECK(stages == std::set<std::string>{"linear", "trees", "gated", "finishing"});
+  CHECK(stages == std::set<std::string>{"linear", "kalman", "state-space", "trees", "gated", "finishing"});
   double weight = 0;
   for (const ps::RungSummary& rung : model.summary().rungs) {
     weight += rung.weight;

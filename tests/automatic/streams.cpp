@@ -76,7 +76,7 @@ TEST_CASE("Eigen's allocations are counted") {
 #endif
 
 TEST_CASE("a stream of values equals the filter, copies, resets and never allocates") {
-  FOR_EACH_METHOD(method);
+  FOR_EVERY_METHOD(method);
   check_streams(fit_quickly(dataset_of(few_logs()), method, {.forecast = 2}), gappy_observations(40));
 }
 

@@ -83,7 +83,8 @@ TEST_CASE("tags are smoothed and come back as written", "[slow]") {
   CHECK(model.smooth(Matrix::Constant(1, 9, 2))[4] == "Zürich");
   CHECK(model.filter(Matrix::Constant(1, 9, 0))[8] == "010");
   // No linear score can be highest for the tag in the middle, so that method is judged on two tags below.
-  if (method != Method::linear) {
+  // Band powers are not meant to tell levels apart.
+  if (method != Method::linear && method != Method::bands) {
     CHECK(share_learned(model, shares, 0.8, logs) > 0.75);
     CHECK(share_wrong(model, logs) < 0.19);
   }

@@ -6,7 +6,7 @@ TEST_CASE("a direction is recognised or declared, and reports give its angle and
   const Shell shell;
   // Gravity swings about one axis.
   shell.run(R"(awk -v OFS=, 'BEGIN { print "rate,ax,ay,az,x,y,z"; for (t = 0; t < 900; ++t) {
-    rate = 0.05 * sin(t / 9) + 0.04 * sin(t / 23); a += rate; x = 0.6; y = 0.8 * sin(a); z = 0.8 * cos(a)
+    rate = 0.05 * sin(t / 9) + 0.04 * sin(t / 23); a += rate; x = 0; y = sin(a); z = cos(a)
     print rate, x + 0.1 * sin(t * t), y + 0.1 * sin(2 * t * t), z + 0.1 * sin(3 * t * t), x, y, z } }' > log.csv)");
   shell.run("predstate fit log.csv --label x,y,z --method carried -o model");
   CHECK_THAT(shell.run("predstate info model"),

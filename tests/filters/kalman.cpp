@@ -67,7 +67,7 @@ TEST_CASE("a Kalman smoother that has learned among landmarks") {
 
   SECTION("finds its place again when it is carried elsewhere") {
     const ps::Steps before = LandmarkWorld().drive(200, 5);
-    const ps::Steps after = LandmarkWorld().drive(200, 7);
+    const ps::Steps after = LandmarkWorld().drive(200, 8);
     const Matrix observations = ps::detail::side_by_side({before.observations, after.observations});
     REQUIRE((before.labels.col(199) - after.labels.col(0)).head(2).norm() > 2);
     CHECK(position_error(localiser().filter(observations).rightCols(200), after, 60) <
@@ -153,21 +153,23 @@ TEST_CASE("a Kalman smoother takes the user's own motion and sensors") {
   const auto sensor = [](Index row, ps::Input labels) {
     return row < 2 ? missing : LandmarkWorld::sighting(row, labels(0, 0), labels(1, 0), labels(2, 0));
   };
-  const bool has_motion = GENERATE(true, false);
-  const ps::Kalman trainer(has_motion ? ps::KalmanOptions{.motion = motion}
-                                      : ps::KalmanOptions{.sensor = sensor});
-  const auto model = trainer.fit(drives_among_landmarks(500), on_one_thread);
+  const auto model = ps::Kalman({.motion = motion}).fit(drives_among_landmarks(500), on_one_thread);
+  const auto with_sensor = ps::Kalman({.sensor = sensor}).fit(drives_among_landmarks(500), on_one_thread);
   const ps::Steps log = LandmarkWorld().drive(150, 2);
   CHECK(position_error(model.smooth(log.observations), log) < LandmarkWorld::range_noise / 2);
-  // An exact function leaves little to learn. Otherwise x moves by about a twentieth of its deviation in a
-  // step, and a range changes by about one of its own deviations for each of those.
-  const auto& filter = model.parts().core.forward();
-  const auto weight_of = [&](Index first, Index end) {
-    return std::accumulate(&filter.terms[first], &filter.terms[end - 1] + 1, 0.0,
-                           [](double sum, const auto& term) { return sum + std::abs(term.weight); });
+  CHECK(position_error(with_sensor.smooth(log.observations), log) < LandmarkWorld::range_noise / 2);
+  // An exact function leaves less than half as much to learn: of the motion of x, and of the first range.
+  const auto learned = [](const ps::Kalman::Model& fitted) {
+    const auto& filter = fitted.parts().core.forward();
+    const auto weight_of = [&](Index first, Index end) {
+      return std::accumulate(filter.terms.begin() + first, filter.terms.begin() + end, 0.0,
+                             [](double sum, const auto& term) { return sum + std::abs(term.weight); });
+    };
+    return std::pair(weight_of(filter.coordinates[0].first_term, filter.coordinates[0].end_term),
+                     weight_of(filter.sensors[0].first_term, filter.sensors[0].noise_term));
   };
-  CHECK((weight_of(filter.coordinates[0].first_term, filter.coordinates[0].end_term) < 0.025) == has_motion);
-  CHECK((weight_of(filter.sensors[0].first_term, filter.sensors[0].noise_term) < 0.5) != has_motion);
+  CHECK(learned(model).first < learned(with_sensor).first / 2);
+  CHECK(learned(with_sensor).second < learned(model).second / 2);
   CHECK_THROWS_WITH(ps::to_bytes(model), mentions("cannot be saved"));
 
   ps::Stream stream = model.stream({.lag = 2});

@@ -124,14 +124,18 @@ class Blender {
     constexpr double near_factor = 1.4;
     // Blocks flatter a rung that has learned their neighbours by heart, by about this many steps' worth.
     constexpr double flattered_steps = 80;
-    ArrayXd losses(count_);
-    for (Index i = 0; i < count_; ++i) {
-      losses(i) = loss(moments, alone(i));
-    }
     const double reach =
-        std::log(near_factor) + flattered_steps / std::max(static_cast<double>(steps_), 100.0);
-    const Vector near = (losses < losses.minCoeff() + reach).template cast<double>();
-    return (near.transpose() / near.sum()).replicate(rows_, 1);
+        near_factor * std::exp(flattered_steps / std::max(static_cast<double>(steps_), 100.0));
+    Matrix shares(rows_, count_);
+    ArrayXd squares(count_);
+    for (Index row = 0; row < rows_; ++row) {
+      for (Index i = 0; i < count_; ++i) {
+        squares(i) = moments(place(row, i, i));
+      }
+      const Vector near = (squares <= reach * squares.minCoeff()).template cast<double>();
+      shares.row(row) = near.transpose() / near.sum();
+    }
+    return shares;
   }
 
   [[nodiscard]] Matrix greedy_shares(const Vector& moments) const {

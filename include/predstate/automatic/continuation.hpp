@@ -38,6 +38,23 @@ inline double worth_of_a_step(double gain, double surprise) {
   return std::pow(std::max(1.0, std::min(gain, surprise) / ordinary), 4);
 }
 
+/// For each target row, how much of the earlier logs' range the new ones cover: 1 from half their deviation
+/// on.
+template <PREDSTATE_DEFERRED>
+std::vector<double> breadths_of(const Contest& contest) {
+  constexpr Index sample_steps = 4096;
+  const Matrix targets = contest.examples(sample_steps).training.targets;
+  std::vector<double> breadths(contest.corpus().target_size(), 1.0);
+  for (Index row = 0; !contest.corpus().encoding().labels.has_tags() && row < targets.rows(); ++row) {
+    std::vector<double> known;
+    std::ranges::copy_if(targets.row(row), std::back_inserter(known),
+                         [](double value) { return !std::isnan(value); });
+    // The central 68% of a Gaussian spans two deviations.
+    breadths[row] = known.empty() ? 1 : std::min(quantile(known, 0.84) - quantile(known, 0.16), 1.0);
+  }
+  return breadths;
+}
+
 /// Lowers the new candidates' shares to what their evidence supports, and gives the rest to the first, which
 /// is the earlier model.
 template <class = void>
@@ -47,6 +64,7 @@ void limit_by_evidence(const Contest& contest, const Summary& summary, std::vect
   const CorpusStore& store = contest.corpus().store();
   const std::vector<double> surprises =
       surprises_of(earlier.smoothed.reported, summary, store.encoding.labels);
+  const std::vector<double> breadths = breadths_of(contest);
   for (const Pass pass : {Pass::smoothed, Pass::causal}) {
     const auto of = [pass](RowWeights& weights) -> std::vector<double>& {
       return pass == Pass::smoothed ? weights.smoothed : weights.causal;
@@ -57,7 +75,7 @@ void limit_by_evidence(const Contest& contest, const Summary& summary, std::vect
       const double gain = store.encoding.labels.has_tags()
                               ? earlier.errors(pass).loss() / blend.errors(pass).loss()
                               : before[row] / after[row];
-      const double evidence = store.unseen_share * static_cast<double>(store.source_steps) *
+      const double evidence = store.unseen_share * static_cast<double>(store.source_steps) * breadths[row] *
                               worth_of_a_step(gain, surprises[row]);
       const double wanted = 1 - of(shares.front())[row];
       const double allowed =

@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
   for (ps::Steps& log : values) {
     log.observations = Matrix(log.observations.topRows(1));
   }
-  const Logs tags = switching_logs({0.4, 0.3, 0.3}, 0.5, 2, 60, 1);
+  const Logs tags = switching_logs({0.4, 0.3, 0.3}, 0.5, 4, 100, 1);
   const auto tagged = tagged_dataset(tags, {"10", "010", "Zürich"});
   for (const auto& [name, method] : ps::method_names) {
     if (method == Method::bilinear || method == Method::kernel || method == Method::trees) {

@@ -16,7 +16,7 @@ inline double kalman_work(const Contest& contest) {
   const bool is_an_attitude =
       encoding.labels.units().size() == 1 && encoding.labels.label_rows() <= quaternion_rows;
   const bool applies = contest.can_compare() && kalman::can_train(corpus) && !corpus.has_labels_apart() &&
-                       !is_an_attitude &&
+                       !is_an_attitude && !encoding.inputs.channels.empty() &&
                        std::ranges::count(encoding.inputs.channels, false, &Channel::flagged) <= 32;
   return applies ? 0.1 : 0;
 }

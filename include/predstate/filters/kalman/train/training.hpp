@@ -75,6 +75,12 @@ std::optional<TrainedKalman> train_kalman(const Corpus& corpus, const KalmanOpti
                                           Direction direction, const Monitor& monitor, double loss_to_beat) {
   require(can_train(corpus), "a Kalman filter estimates at most ", most_coordinates,
           " values from at most 512 inputs, and no tags");
+  // The regressions for its models would fit fewer steps exactly.
+  constexpr Index fewest_steps = 100;
+  require(corpus.labelled_steps() >= fewest_steps, "a Kalman filter needs at least ", fewest_steps,
+          " labelled steps; there are ", corpus.labelled_steps());
+  require(corpus.encoding().inputs.channel_count() > 0,
+          "a Kalman filter needs numeric inputs, and cannot use categories");
   require(direction == Direction::forward || !options.motion,
           "a motion function of your own cannot run backward");
   // Fewer steps are taken where each has many numbers.

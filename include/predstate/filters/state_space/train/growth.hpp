@@ -142,6 +142,9 @@ StateSpaceFilter whitened(StateSpaceFilter filter, const Runs& runs) {
   const Matrix hidden = sample.states.topRows(order);
   const Matrix mean = hidden.rowwise().mean();
   const auto [values, vectors] = spectrum(covariance(hidden));
+  if (values(0) <= least_mean_square) {
+    return filter;
+  }
   Matrix to_white = vectors.transpose();
   Matrix from_white = vectors;
   for (Index i = 0; i < order; ++i) {
