@@ -102,7 +102,7 @@ TEST_CASE("constant, identical and absent channels and a constant label do no ha
 }
 
 TEST_CASE("data in which nothing varies give that constant") {
-  FOR_EVERY_METHOD(method);
+  FOR_EACH_METHOD(method);
   const ValueModel model =
       fit_quickly(dataset_of({{Matrix::Ones(1, 80), Matrix::Constant(1, 80, -2.5)}}), method);
   check_all_finite(model, Matrix::Ones(1, 5));

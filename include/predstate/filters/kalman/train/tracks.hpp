@@ -81,8 +81,12 @@ class Tracks {
         states_(i, t) = kernels::label_as_state(&frame_.coordinates[i], &logs.targets(0, t));
       }
     }
-    for (Index i = 0; i < size(); ++i) {
-      bridge_gaps(i);
+    // A motion model needs neighbouring states. Straight lines stand in only where too few are known.
+    for (const Index longest : {Index{2}, Index{5}, longest_bridge}) {
+      const bool are_too_few = whole_pairs() < logs.steps() / 16;
+      for (Index i = 0; are_too_few && i < size(); ++i) {
+        bridge_gaps(i, longest);
+      }
     }
   }
 
@@ -155,7 +159,7 @@ class Tracks {
       }
       return missing;
     });
-    wider.bridge_gaps(wider.placed_++);
+    wider.bridge_gaps(wider.placed_++, longest_bridge);
     return wider;
   }
 
@@ -195,9 +199,10 @@ class Tracks {
     frame_.shape.set_sizes(size() + 1, shape().sight);
   }
 
+  static constexpr Index longest_bridge = 20;
+
   /// Labels may come at a lower rate than the readings.
-  void bridge_gaps(Index i) {
-    constexpr Index longest = 20;
+  void bridge_gaps(Index i, Index longest) {
     for (Index t = 0, last = -1; t < logs_.steps(); ++t) {
       last = logs_.begins_run(t) ? -1 : last;
       if (!std::isnan(states_(i, t))) {
@@ -208,6 +213,18 @@ class Tracks {
         last = t;
       }
     }
+  }
+
+  /// The steps whose whole state is known, like that of the step before.
+  [[nodiscard]] Index whole_pairs() const {
+    Index pairs = 0;
+    for (Index t = 1; t < states_.cols(); ++t) {
+      pairs += std::none_of(&states_(0, t - 1), &states_(0, t) + size(),
+                            [](double value) { return std::isnan(value); })
+                   ? 1
+                   : 0;
+    }
+    return pairs;
   }
 
   const Logs& logs_;
