@@ -39,7 +39,9 @@ Logs with_gaps(const Logs& logs) {
 
 TEST_CASE("under any pattern of missing labels and readings the error stays near that of the clean fit",
           "[slow]") {
-  FOR_EVERY_METHOD(method);
+  // Not the Kalman rung, which needs whole states and which `fit` leaves out where those are rare.
+  FOR_METHODS(method, Method::automatic, Method::linear, Method::bilinear, Method::kernel, Method::gated,
+              Method::trees, Method::state_space);
   const Logs training = with_gaps(simulate_logs(oscillator(), 32, 100, 1));
   const Logs logs = with_gaps(test_logs());
   const double optimal = error_of(optimal_smoothing, logs);
