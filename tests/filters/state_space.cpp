@@ -9,7 +9,9 @@
 #include "predstate/smach/smach.hpp"
 #include "predstate/train/settled_outputs.hpp"
 #include "support/catch.hpp"
+#include "support/fitting.hpp"
 #include "support/matrices.hpp"
+#include "support/thread_cluster.hpp"
 
 namespace {
 
@@ -163,6 +165,37 @@ TEST_CASE("a state-space filter is the same on any number of threads, and in a s
       ps::Smach(linear, ps::Psim(ps::Ridge()), ps::Ridge()).fit(logs, {.corpus = {.threads = 2}});
   CHECK(rms((machine.smooth(test.observations) - test.labels).rightCols(800)) <
         identification_bound(24, 9000));
+}
+
+TEST_CASE("a state-space filter follows a clock, and is the same on every rank") {
+  // Heat that fades by a tenth in a unit of time. Steps last from 0.2 to 1.8 of those.
+  const auto heated = [](std::uint64_t seed) {
+    ps::Random random(seed);
+    ps::Steps log{random.normal(2, 500), Matrix(1, 500)};
+    double time = 0;
+    double heat = 0;
+    for (Index t = 0; t < log.labels.cols(); ++t) {
+      const double interval = random.uniform(0.2, 1.8);
+      log.observations(1, t) = time += interval;
+      log.labels(t) = heat += interval * (log.observations(0, t) - 0.1 * heat);
+    }
+    return log;
+  };
+  ps::Dataset<ps::Values> logs({.clock = 1});
+  for (std::uint64_t seed = 1; seed < 5; ++seed) {
+    const ps::Steps log = heated(seed);
+    logs.add(log.observations, log.labels);
+  }
+  const ps::Steps test = heated(5);
+  std::array<Matrix, 2> estimates;
+  run_on_ranks(2, [&](const ps::Cluster& cluster) {
+    estimates[cluster.rank()] = fit_quickly(RankShare<ps::Values>(logs, cluster.rank()),
+                                            ps::Method::state_space, {.cluster = &cluster})
+                                    .filter(test.observations);
+  });
+  CHECK(estimates[0] == estimates[1]);
+  // The intervals vary by 0.46 of their mean, and so would a filter's error that ignored them.
+  CHECK(rms((estimates[0] - test.labels).rightCols(400)) < 0.46 / 4 * rms(test.labels));
 }
 
 TEST_CASE("with a known start, position follows from speed far from the training range", "[slow]") {
