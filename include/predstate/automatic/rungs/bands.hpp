@@ -115,3 +115,7 @@ void train_bands(Contest& contest, const Monitor& monitor) {
 }
 
 }  // namespace predstate::detail
+
+#ifndef PREDSTATE_COMPILED
+#include "predstate/filters/bands/train/training.hpp"
+#endif

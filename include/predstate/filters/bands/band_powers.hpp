@@ -47,3 +47,7 @@ class BandFeatures {
 };
 
 }  // namespace predstate
+
+#ifndef PREDSTATE_COMPILED
+#include "predstate/filters/bands/train/training.hpp"
+#endif

@@ -57,7 +57,3 @@ BandFilter train_band_filter(const Corpus& corpus, const BandOptions& options);
 PREDSTATE_PRECOMPILED(train_band_filter);
 
 }  // namespace predstate::detail
-
-#ifndef PREDSTATE_COMPILED
-#include "predstate/filters/bands/train/training.hpp"
-#endif
