@@ -37,7 +37,7 @@ inline void add_triad_knobs(const CarriedFilter& filter, Index triad, double sha
       });
     }
   }
-  for (Index i = 0; i < 3; ++i) {
+  for (const Index i : {0, 1, 2}) {
     knobs.emplace_back([=](CarriedSmoother& m, double amount) {
       m.forward.triads[triad].offset[i] += offset_share * largest * amount;
     });

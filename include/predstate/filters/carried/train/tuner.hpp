@@ -71,8 +71,10 @@ class Tuner {
     const CarriedSmoother start = model;
     const std::vector<double> start_turned = turned_;
     // A trial costs little beside the Jacobian, so the damping rises until the loss has passed its least.
-    for (double damping = least_damping; damping < most_damping; damping *= damping_factor) {
+    double damping = least_damping;
+    while (damping < most_damping) {
       const Matrix step = solve_damped(system, prior_ + damping, descent);
+      damping *= damping_factor;
       CarriedSmoother trial = start;
       std::vector<double> turned = start_turned;
       for (Index i = 0; i < count; ++i) {

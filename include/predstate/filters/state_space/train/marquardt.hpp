@@ -90,8 +90,8 @@ class Marquardt {
     const Matrix curvature = errors_.linearise(trainee_.filter, rolled_);
     const Vector gradient = errors_.gradient(rolled_, count);
     const Vector& scales = trainee_.scales;
-
-    for (double& damping = trainee_.damping; damping < largest_damping; damping *= 4) {
+    double& damping = trainee_.damping;
+    while (damping < largest_damping) {
       Matrix system(count, count);
       Vector brakes(count);
       for (Index j = 0; j < count; ++j) {
@@ -111,6 +111,7 @@ class Marquardt {
         damping = std::max(damping / 3, 1e-12);
         return 1 - trial->loss / loss;
       }
+      damping *= 4;
     }
     trainee_.damping = Trainee().damping;
     return 0;

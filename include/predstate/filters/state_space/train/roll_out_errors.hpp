@@ -103,9 +103,9 @@ class RollOutErrors {
       Index age = age_classes;
       double sum = 0;
       double count = 0;
-      for (const double late = late_share * counts.row(label).sum(); count < late;
-           count += counts(label, age)) {
+      while (count < late_share * counts.row(label).sum()) {
         sum += sums(label, --age);
+        count += counts(label, age);
       }
       double variance = std::max(sum / std::max(count, 1.0), least_mean_square);
       for (Index own = age_classes - 1; own >= 0; --own) {
@@ -169,8 +169,8 @@ class RollOutErrors {
   /// Steps since the start of a run are pooled as 0 to 3, 4 to 7, 8 to 15 and so on.
   static constexpr Index age_classes = 10;
   static std::int16_t age_class(Index t) {
-    return static_cast<std::int16_t>(
-        std::min<Index>(std::bit_width(static_cast<std::size_t>(t / 4)), age_classes - 1));
+    return static_cast<std::int16_t>(std::min<Index>(
+        static_cast<Index>(std::bit_width(static_cast<std::size_t>(t / 4))), age_classes - 1));
   }
 
   [[nodiscard]] double error_of(const Term& term, const RunGroup& group, const Matrix& states) const {

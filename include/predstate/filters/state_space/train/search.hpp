@@ -74,7 +74,7 @@ class StateSpaceSearch {
   static Index sample_size(const Corpus& corpus, double effort) {
     constexpr double steps = 14'000;
     constexpr Index sparse = 4;
-    return std::lround(effort * steps * (corpus.steps_per_label() > sparse ? sparse : 1) /
+    return std::lround(effort * steps * static_cast<double>(corpus.steps_per_label() > sparse ? sparse : 1) /
                        std::sqrt(static_cast<double>(corpus.target_size())));
   }
 
