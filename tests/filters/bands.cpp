@@ -5,6 +5,7 @@
 #include "predstate/core/dataset.hpp"
 #include "predstate/core/random.hpp"
 #include "predstate/filters/bands/band_powers.hpp"
+#include "predstate/filters/bands/train/heads.hpp"
 #include "predstate/learners/mapped.hpp"
 #include "predstate/learners/softmax.hpp"
 #include "predstate/smach/smach.hpp"
@@ -145,6 +146,29 @@ TEST_CASE("fit chooses band powers for a rare hum, and trains no network", "[slo
     unseen.readings(i) = missing;
   }
   check_finds_the_hum(model.smooth(unseen.readings), unseen);
+}
+
+TEST_CASE("with a bias for each recording, a subject's trait does not explain why a tag is absent") {
+  // The first feature shows the tag through noise. The second marks the two recordings that lack the tag.
+  constexpr Index count = 3000;
+  Matrix features = ps::Random(1).normal(2, count);
+  ps::detail::ExampleSteps steps{.targets = Matrix::Zero(2, count), .weights = Vector::Ones(count)};
+  for (Index i = 0; i < count; ++i) {
+    steps.sequences.push_back(i % 6);
+    const bool has_trait = i % 6 >= 4;
+    const bool is_tagged = !has_trait && i % 5 == 0;
+    steps.targets(is_tagged ? 0 : 1, i) = 1;
+    features(0, i) += is_tagged ? 2 : 0;
+    features(1, i) = has_trait ? 1 : 0;
+  }
+  const auto logs = humming_logs();
+  const ps::detail::BandHeadFitter<> fitter{ps::Corpus(logs)};
+  const auto weight_of_trait = [&](bool has_biases) {
+    const auto heads =
+        fitter.fit(features, steps, {.recording_biases = has_biases}, [](Index /*example*/) { return true; });
+    return heads.parts.front().linear.first().weights().col(1).norm();
+  };
+  CHECK(weight_of_trait(true) < weight_of_trait(false) / 2);
 }
 
 TEST_CASE("a faint hum is decimated, and its streams still equal its batches") {

@@ -18,6 +18,8 @@ class Chain {
   Chain() = default;
   Chain(First first, Second second) : first_(std::move(first)), second_(std::move(second)) { validate(); }
 
+  [[nodiscard]] const First& first() const { return first_; }
+
   [[nodiscard]] Index input_size() const { return first_.input_size(); }
   [[nodiscard]] Index output_size() const { return second_.output_size(); }
 

@@ -21,6 +21,7 @@ struct ExampleSteps {
   Vector weights{};
   /// Its tag, or 0 for values.
   std::vector<Index> kinds{};
+  std::vector<Index> sequences{};
 };
 
 /// About `most` evenly spread steps. Half of them follow the tags' frequencies. The other half is shared
@@ -60,6 +61,7 @@ ExampleSteps choose_steps(const JoinedRecordings<>& recordings, Index tags,
     const Index i = std::ssize(steps.columns);
     copy_values(&targets(0, column), targets.rows(), &steps.targets(0, i));
     steps.columns.push_back(column - lead);
+    steps.sequences.push_back(recordings.stretch_of(column).sequence);
     steps.kinds.push_back(example.first);
     steps.weights(i) = example.second;
   }

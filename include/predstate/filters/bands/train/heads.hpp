@@ -48,20 +48,41 @@ class BandHeadFitter {
                       group.of(layout_),
                       executor_,
                       seed_};
+      std::vector<Index> sequences;
       for (Index i = 0; i < count; ++i) {
+        sequences.push_back(steps.sequences[kept[i]]);
         copy_values(&features(0, kept[i]), features.rows(), &problem.training.inputs(0, i));
         copy_values(&steps.targets(group.first, kept[i]), rows, &problem.training.targets(0, i));
         problem.training.weights(i) = steps.weights(kept[i]);
       }
-      heads.parts.push_back(fit_one(std::move(problem), plan));
+      heads.parts.push_back(fit_one(std::move(problem), sequences, plan));
     }
     return heads;
   }
 
  private:
+  /// With an indicator of each example's sequence, the features need not explain why a tag is common in one
+  /// recording and absent from another. They would do so by traits of the subject. A new recording has no
+  /// indicator.
+  static Affine fit_beside_biases(const Softmax& softmax, Problem problem,
+                                  const std::vector<Index>& sequences) {
+    // Further sequences share these indicators.
+    constexpr Index indicators = 32;
+    // A few times a feature's deviation, so that the penalty prefers a bias to them.
+    constexpr double size = 3;
+    const Index features = problem.input_size();
+    Matrix marks = Matrix::Zero(indicators, std::ssize(sequences));
+    for (Index i = 0; i < marks.cols(); ++i) {
+      marks(sequences[i] % indicators, i) = size;
+    }
+    problem.training.inputs = stacked(problem.training.inputs, marks);
+    const Affine all = softmax.fit(problem).first();
+    return {all.weights().leftCols(features), all.bias()};
+  }
+
   /// Trees for tags stand beside the softmax. For values they learn what the regression leaves, so that it
   /// still extrapolates.
-  static BandHead fit_one(Problem problem, const BandPlan& plan) {
+  static BandHead fit_one(Problem problem, const std::vector<Index>& sequences, const BandPlan& plan) {
     Examples& examples = problem.training;
     const Probabilities link(problem.target_size(), problem.layout.classes, problem.layout.tag_groups);
     if (examples.size() == 0) {
@@ -70,10 +91,11 @@ class BandHeadFitter {
     const bool has_tags = problem.layout.tag_rows() > 0;
     const double cost =
         static_cast<double>(problem.input_size()) / (plan.penalty * static_cast<double>(examples.size()));
-    BandHead head{
-        has_tags ? Softmax({.cost = cost}).fit(problem)
-                 : Softmax::Predictor(
-                       regress(examples.inputs, examples.targets, examples.weights, plan.penalty), link)};
+    const Softmax softmax({.cost = cost});
+    BandHead head{{!has_tags ? regress(examples.inputs, examples.targets, examples.weights, plan.penalty)
+                   : plan.recording_biases ? fit_beside_biases(softmax, problem, sequences)
+                                           : softmax.fit(problem).first(),
+                   link}};
     if (plan.tree_share > 0) {
       if (!has_tags) {
         examples.targets -= applied(head.linear, examples.inputs);

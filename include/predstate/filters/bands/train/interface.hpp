@@ -18,6 +18,8 @@ struct BandPlan {
   double penalty = 0.005;
   /// How far the estimate moves from the linear head's to that with trees.
   double tree_share = 0;
+  /// Whether each recording has a bias of its own while a softmax learns, for how common its tags are.
+  bool recording_biases = false;
 
   friend bool operator==(const BandPlan&, const BandPlan&) = default;
 };

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -44,7 +43,7 @@ class BandSearch {
       return {guess};
     }
     best_ = trial_of(guess);
-    losses_.push_back(best_.loss);
+    losses_.push_back(loss_of(best_.errors));
     const std::vector<std::vector<Change>> stages = changes();
     for (Index i = 0; i < std::ssize(stages) &&
                       monitor.report(static_cast<double>(i) / static_cast<double>(stages.size()));
@@ -66,7 +65,6 @@ class BandSearch {
     Matrix features{};
     /// Of each example, by the heads that did not see its fold.
     Matrix errors{};
-    double loss = std::numeric_limits<double>::infinity();
   };
 
   static constexpr double examples = 4000;
@@ -84,7 +82,8 @@ class BandSearch {
     constexpr double penalty_step = 5;
     const std::vector<Change> stride{[](BandPlan& p) { p.bands.stride /= 2; },
                                      [](BandPlan& p) { p.bands.stride *= 2; }};
-    return {{[](BandPlan& p) { p.bands.levels = true; }},
+    return {{[](BandPlan& p) { p.recording_biases = false; }},
+            {[](BandPlan& p) { p.bands.levels = true; }},
             stride,
             {[](BandPlan& p) { p.bands.by_channel = false; }},
             {[](BandPlan& p) { p.bands.octaves += 2; }, [](BandPlan& p) { p.bands.octaves -= 2; }},
@@ -93,38 +92,49 @@ class BandSearch {
             stride};
   }
 
-  /// Errors come in runs, and a few of them may decide between two plans. So a gain must exceed its standard
-  /// error, which long stretches of the examples show.
-  [[nodiscard]] bool is_better(const Trial& trial) const {
-    constexpr double least_gain = 0.01;
+  /// Takes these errors for the best, if they save the share `least_gain` of the squared error. Errors come
+  /// in runs, and a few of them may decide between two plans. So a gain must also exceed its standard error,
+  /// which long stretches of the examples show, and a modest gain twice that, unless the change is a cautious
+  /// one.
+  bool improves(const Matrix& errors, double least_gain, bool is_cautious = false) {
+    constexpr double modest_gain = 0.25;
     constexpr Index stretches = 16;
     const Index count = std::ssize(steps_.columns);
     std::array<double, stretches> gains{};
     for (Index i = 0; i < count; ++i) {
-      for (Index row = 0; row < trial.errors.rows(); ++row) {
-        const double gain = std::pow(best_.errors(row, i), 2) - std::pow(trial.errors(row, i), 2);
+      for (Index row = 0; row < errors.rows(); ++row) {
+        const double gain = std::pow(best_.errors(row, i), 2) - std::pow(errors(row, i), 2);
         gains[i * stretches / count] += std::isnan(gain) ? 0 : steps_.weights(i) * gain;
       }
     }
     const double sum = std::accumulate(gains.begin(), gains.end(), 0.0);
     const double squares = std::inner_product(gains.begin(), gains.end(), gains.begin(), 0.0);
-    return trial.loss < (1 - least_gain) * best_.loss && sum * sum > squares - sum * sum / stretches;
+    const double standard_error = std::sqrt(std::max(squares - sum * sum / stretches, 0.0));
+    const double loss = loss_of(errors);
+    const double gain = 1 - loss / losses_.back();
+    const bool is_better =
+        gain > least_gain && sum > (is_cautious || gain > modest_gain ? 1 : 2) * standard_error;
+    if (is_better) {
+      best_.errors = errors;
+      losses_.push_back(loss);
+    }
+    return is_better;
   }
 
   /// Repeats a change while it helps. Returns whether it did.
   bool follow(const Change& change) {
+    constexpr double least_gain = 0.01;
     for (bool has_helped = false;; has_helped = true) {
       BandPlan plan = best_.plan;
       change(plan);
-      if (!is_sensible(plan) || std::ranges::count(tried_, plan) > 0) {
+      if (!is_sensible(plan) || std::ranges::contains(tried_, plan)) {
         return has_helped;
       }
       Trial trial = trial_of(plan);
-      if (!is_better(trial)) {
+      if (!improves(trial.errors, least_gain, plan.penalty > best_.plan.penalty)) {
         return has_helped;
       }
       best_ = std::move(trial);
-      losses_.push_back(best_.loss);
     }
   }
 
@@ -134,11 +144,9 @@ class BandSearch {
     BandPlan plan = best_.plan;
     plan.tree_share = 1;
     const Matrix change = trial_of(plan).errors - best_.errors;
-    const double share = std::clamp(-product_of(best_.errors, change) / (loss_of(change) + 1e-30), 0.0, 1.0);
-    if (const double loss = loss_of(best_.errors + share * change);
-        loss < (1 - worth_their_time) * best_.loss) {
-      best_.plan.tree_share = share;
-      losses_.push_back(loss);
+    plan.tree_share = std::clamp(-product_of(best_.errors, change) / (loss_of(change) + 1e-30), 0.0, 1.0);
+    if (improves(best_.errors + plan.tree_share * change, worth_their_time)) {
+      best_.plan = plan;
     }
   }
 
@@ -159,7 +167,6 @@ class BandSearch {
         }
       }
     });
-    trial.loss = loss_of(trial.errors);
     return trial;
   }
 

@@ -25,6 +25,7 @@ BandPlan guess_band_plan(const Corpus& corpus) {
   BandPlan plan{{.stride = static_cast<Index>(stride),
                  .octaves = std::max(fewest_octaves, std::countr_zero(stride) + octaves_below_stride)}};
   plan.bands.by_channel = has_few_features(plan.bands, band_channels(corpus));
+  plan.recording_biases = corpus.encoding().labels.has_tags();
   return plan;
 }
 
