@@ -41,3 +41,21 @@ TEST_CASE("a blend keeps both rungs where one stretch decides, or where it hedge
   CHECK(largest_difference(blend_of({steady, erratic}), Matrix{{0.5, 0.5}}) < 1e-12);
   CHECK(largest_difference(blend_of({steady, 1.1 * steady}, 0.6), Matrix{{0.7, 0.3}}) < 1e-12);
 }
+
+TEST_CASE("the two best taggers share evenly, unless their mistakes are enough to rank them") {
+  const auto mistakes = [](Index runs, Index length) {
+    Matrix errors = Matrix::Zero(2, 10 * runs);
+    for (Index run = 0; run < runs; ++run) {
+      errors.middleCols(10 * run + 1, length).colwise() = Vector{{1, -1}};
+    }
+    return errors;
+  };
+  const auto pair_of = [](const std::vector<Matrix>& errors) { return ps::detail::even_pair(errors); };
+  const Matrix failed = Matrix::Constant(2, 50, missing);
+  CHECK(pair_of({failed, mistakes(5, 4), mistakes(5, 5), mistakes(5, 2)}).value() ==
+        Matrix{{0, 0.5, 0, 0.5}, {0, 0.5, 0, 0.5}});
+  CHECK(!pair_of({mistakes(5, 8), mistakes(5, 2)}));
+  CHECK(!pair_of({mistakes(200, 4), mistakes(200, 2)}));
+  CHECK(!pair_of({failed, mistakes(5, 2)}));
+  CHECK(!pair_of({mistakes(5, 2)}));
+}

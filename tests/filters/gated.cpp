@@ -166,6 +166,21 @@ TEST_CASE("training that goes on from a loaded smoother begins with read-outs th
   }
 }
 
+TEST_CASE("random offsets follow the levels of the recordings, and not those of the tags") {
+  constexpr Index steps = 100;
+  constexpr Index recordings = 4;
+  ps::Dataset<ps::Tags> logs;
+  for (Index i = 0; i < recordings; ++i) {
+    // Both channels are -1 or 1 for a whole recording, but only the first says what its tag is.
+    Matrix readings = 0.01 * ps::Random(i).normal(2, steps);
+    readings.colwise() += Vector{{i % 2 == 0 ? 1.0 : -1.0, i < 2 ? 1.0 : -1.0}};
+    logs.add(readings, std::vector<std::string>(steps, i % 2 == 0 ? "up" : "down"));
+  }
+  const Vector sizes = ps::detail::offset_sizes(ps::Corpus(logs));
+  CHECK(sizes(0) < 0.01);
+  CHECK(std::abs(sizes(1) - std::pow(recordings, -1.0 / 6)) < 0.02);
+}
+
 TEST_CASE("a gated smoother refuses impossible settings") {
   CHECK_THROWS_WITH(ps::GatedSmach({.units = 0}), mentions("units"));
   CHECK_THROWS_WITH(ps::GatedSmach({.dropout = 1}), mentions("dropout"));

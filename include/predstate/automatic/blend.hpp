@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
+#include <numeric>
+#include <optional>
 #include <vector>
 
 #include "predstate/core/matrix.hpp"
@@ -170,5 +173,37 @@ class Blender {
   /// stretch.
   Matrix products_;
 };
+
+/// In long recordings a wrong tag comes in runs. A few runs cannot rank the two best candidates, and the run
+/// that will matter on a new recording is seldom among them. Each overrules the other's long mistakes only if
+/// both count the same. So this gives their weights, a column for each candidate, or nothing if the errors do
+/// rank them.
+template <PREDSTATE_DEFERRED>
+std::optional<Matrix> even_pair(const std::vector<Matrix>& errors) {
+  // So many runs give a squared error to about a fifth. Far fewer still show a factor of three.
+  constexpr Index enough_runs = 100;
+  constexpr double clearly_worse = 3;
+  // No tag is wrong with a smaller squared error of the probabilities.
+  constexpr double wrong = 0.5;
+  const auto loss = [&](Index i) {
+    const double sum = errors[i].squaredNorm();
+    return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
+  };
+  std::vector<Index> order(errors.size());
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, {}, loss);
+  const Matrix& best = errors[order.front()];
+  Index runs = 0;
+  for (Index t = 1; t < best.cols(); ++t) {
+    runs += best.col(t).squaredNorm() > wrong && best.col(t - 1).squaredNorm() <= wrong ? 1 : 0;
+  }
+  if (order.size() < 2 || runs >= enough_runs || !(loss(order[1]) < clearly_worse * loss(order[0]))) {
+    return std::nullopt;
+  }
+  Matrix weights = Matrix::Zero(best.rows(), std::ssize(errors));
+  weights.col(order[0]).setConstant(0.5);
+  weights.col(order[1]).setConstant(0.5);
+  return weights;
+}
 
 }  // namespace predstate::detail

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "predstate/automatic/blend.hpp"
 #include "predstate/automatic/contest.hpp"
+#include "predstate/automatic/rungs/sizes.hpp"
 
 // The end of a contest: the candidates' shares, and a last course for the rungs that have any.
 
@@ -34,18 +36,30 @@ void prefer_integrators(const std::vector<Candidate>& candidates, Pass pass, Wei
   }
 }
 
+/// Whether a few long mistakes are likely to decide a contest of tags. A rule that needs no memory makes
+/// none.
+template <class = void>
+bool errs_in_runs(const Contest& contest) {
+  const Candidate& best = *std::ranges::min_element(contest.candidates(), {}, &Candidate::loss);
+  return contest.earlier() == nullptr && has_long_sequences(contest.corpus()) &&
+         contest.sum_of(best.terms).sizes().forward > 0;
+}
+
 /// Each candidate's share in the best blend.
 template <class = void>
 std::vector<RowWeights> best_shares(const Contest& contest) {
   // Held-out steps of a few recordings cannot show which rung will carry over to another recording.
   const double hedge = contest.corpus().has_few_sequences() ? 0.7 : 0;
+  const bool has_tags = contest.corpus().encoding().labels.has_tags();
+  const bool may_pair = has_tags && errs_in_runs(contest);
   std::vector<RowWeights> shares(contest.candidates().size());
   for (const Pass pass : {Pass::smoothed, Pass::causal}) {
     std::vector<Matrix> errors;
     for (const Candidate& candidate : contest.candidates()) {
       errors.push_back(candidate.errors(pass).values);
     }
-    Matrix weights = Blender<>(errors, !contest.corpus().encoding().labels.has_tags()).weights(hedge);
+    const std::optional<Matrix> pair = may_pair ? even_pair(errors) : std::nullopt;
+    Matrix weights = pair ? *pair : Blender<>(errors, !has_tags).weights(hedge);
     prefer_integrators(contest.candidates(), pass, weights);
     for (Index i = 0; i < weights.cols(); ++i) {
       (pass == Pass::smoothed ? shares[i].smoothed : shares[i].causal)

@@ -36,6 +36,17 @@ inline void suit_tags(GatedPlan& plan) {
   network.observation_weight = 0.5;
 }
 
+/// Long recordings are few, and differ in ways that have nothing to do with their tags.
+inline void suit_tagged_recordings(GatedOptions& network) {
+  // Which tag may follow which shows only over long stretches.
+  network.crops /= 2;
+  network.crop_length *= 2;
+  // Such crops hold few runs of each tag, and the ensemble or the longer course gains more than the pilot.
+  network.schedule.updates = 400;
+  // A new recording often lies further out than any of a few.
+  network.random_offsets = 2;
+}
+
 /// With more inputs than a state has units, the cells read a layer that sums them up.
 inline void suit_many_inputs(GatedOptions& network) {
   network.encoder_units = 64;
@@ -96,7 +107,6 @@ inline void scale_to_effort(GatedPlan& plan, Effort effort) {
 /// A network that `corrects` the linear rung reads innovations too, and needs a layer that combines them.
 inline GatedPlan plan_gated(const Corpus& corpus, Effort effort, bool corrects) {
   constexpr Index short_sequence = 32;
-  constexpr Index long_sequence = 512;
   const Index inputs = corpus.input_size();
   const Index mean_length = corpus.steps() / std::ssize(corpus.segments());
   const bool has_tags = corpus.encoding().labels.has_tags();
@@ -115,13 +125,11 @@ inline GatedPlan plan_gated(const Corpus& corpus, Effort effort, bool corrects) 
   }
   if (corrects) {
     plan.network.encoder_units = std::max<Index>(plan.network.encoder_units, 32);
-  } else if (mean_length > long_sequence) {
+  } else if (has_long_sequences(corpus)) {
     // On long sequences crops end anywhere by themselves, and restarts would only cost accuracy.
     plan.network.restarted_share = 0;
     if (has_tags && inputs <= wide_inputs) {
-      // Which tag may follow which shows only over long stretches.
-      plan.network.crops /= 2;
-      plan.network.crop_length *= 2;
+      suit_tagged_recordings(plan.network);
     }
   }
   scale_to_data(plan, static_cast<double>(corpus.labelled_steps()));

@@ -49,6 +49,9 @@ struct GatedOptions {
   /// The target probability of each wrong tag, which keeps a network from growing ever surer. It is lower
   /// for a rare tag, and where there are many.
   double tag_floor = 0.01;
+  /// For tags: each crop's inputs get random offsets, this many times as large as the gaps between the mean
+  /// levels of the training sequences. It suits long recordings.
+  double random_offsets = 0;
 };
 
 }  // namespace predstate

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "predstate/filters/gated/train/end_shares.hpp"
+#include "predstate/filters/gated/train/offsets.hpp"
 #include "predstate/filters/gated/train/targets.hpp"
 
 namespace predstate::detail {
@@ -25,6 +26,7 @@ class GatedTraining {
         random_(corpus.random(Purpose::networks).fork(start.member)),
         training_(corpus.local_training()),
         validation_(corpus.validation(gated_validation_steps)),
+        offset_sizes_(options.random_offsets > 0 ? options.random_offsets * offset_sizes(corpus) : Vector()),
         teacher_(corpus, options, leads, start.baseline ? &*start.baseline : nullptr) {}
 
   [[nodiscard]] GatedNetwork first_network() const {
@@ -119,6 +121,7 @@ class GatedTraining {
     if (random.uniform() < options_.restarted_share) {
       batch.future_limit = std::lround(shortest_lag * std::pow(longest_lag / shortest_lag, random.uniform()));
     }
+    add_offsets(offset_sizes_, random, batch);
     return batch;
   }
 
@@ -155,6 +158,7 @@ class GatedTraining {
   Random random_;
   Corpus training_;
   Corpus validation_;
+  Vector offset_sizes_;
   GatedTeacher<> teacher_;
 };
 
