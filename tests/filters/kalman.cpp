@@ -145,31 +145,25 @@ TEST_CASE("without a heading among its labels a Kalman smoother follows the cour
 }
 
 TEST_CASE("a Kalman smoother takes the user's own motion and sensors") {
-  const auto motion = [](ps::Input labels, ps::Input readings, ps::Output next) {
-    next(0, 0) = labels(0, 0) + LandmarkWorld::interval * readings(0, 1) * std::cos(labels(2, 0));
+  double fault = 0;
+  const auto motion = [&](ps::Input labels, ps::Input readings, ps::Output next) {
+    next(0, 0) = labels(0, 0) + fault + LandmarkWorld::interval * readings(0, 1) * std::cos(labels(2, 0));
     next(1, 0) = labels(1, 0) + LandmarkWorld::interval * readings(0, 1) * std::sin(labels(2, 0));
     next(2, 0) = labels(2, 0) + LandmarkWorld::interval * readings(1, 1);
   };
-  const auto sensor = [](Index row, ps::Input labels) {
-    return row < 2 ? missing : LandmarkWorld::sighting(row, labels(0, 0), labels(1, 0), labels(2, 0));
+  const auto sensor = [&](Index row, ps::Input labels) {
+    return row < 2 ? missing : LandmarkWorld::sighting(row, labels(0, 0) + fault, labels(1, 0), labels(2, 0));
   };
   const auto model = ps::Kalman({.motion = motion}).fit(drives_among_landmarks(500), on_one_thread);
   const auto with_sensor = ps::Kalman({.sensor = sensor}).fit(drives_among_landmarks(500), on_one_thread);
   const ps::Steps log = LandmarkWorld().drive(150, 2);
   CHECK(position_error(model.smooth(log.observations), log) < LandmarkWorld::range_noise / 2);
   CHECK(position_error(with_sensor.smooth(log.observations), log) < LandmarkWorld::range_noise / 2);
-  // An exact function leaves less than half as much to learn: of the motion of x, and of the first range.
-  const auto learned = [](const ps::Kalman::Model& fitted) {
-    const auto& filter = fitted.parts().core.forward();
-    const auto weight_of = [&](Index first, Index end) {
-      return std::accumulate(filter.terms.begin() + first, filter.terms.begin() + end, 0.0,
-                             [](double sum, const auto& term) { return sum + std::abs(term.weight); });
-    };
-    return std::pair(weight_of(filter.coordinates[0].first_term, filter.coordinates[0].end_term),
-                     weight_of(filter.sensors[0].first_term, filter.sensors[0].noise_term));
-  };
-  CHECK(learned(model).first < learned(with_sensor).first / 2);
-  CHECK(learned(with_sensor).second < learned(model).second / 2);
+  // They rely on the functions: a metre's fault in those shows in the estimates.
+  fault = 1;
+  CHECK(position_error(model.smooth(log.observations), log) > LandmarkWorld::range_noise);
+  CHECK(position_error(with_sensor.smooth(log.observations), log) > LandmarkWorld::range_noise);
+  fault = 0;
   CHECK_THROWS_WITH(ps::to_bytes(model), mentions("cannot be saved"));
 
   ps::Stream stream = model.stream({.lag = 2});

@@ -190,7 +190,7 @@ std::optional<Matrix> even_pair(const std::vector<Matrix>& errors) {
     return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
   };
   std::vector<Index> order(errors.size());
-  std::ranges::iota(order, 0);
+  std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, loss);
   const Matrix& best = errors[order.front()];
   Index runs = 0;
