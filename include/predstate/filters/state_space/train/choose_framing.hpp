@@ -39,8 +39,13 @@ class FramingChoice {
 
  private:
   /// An integrator carries over to any start and any length, so it is taken unless its squared error is this
-  /// many times as large.
-  static constexpr double tolerance = 1.5;
+  /// many times as large. A filter that never forgets is an integrator too, whose units could tell by that
+  /// state where in the training run they are.
+  [[nodiscard]] double tolerance() const {
+    const std::vector<Mode> modes = modes_of(probe_.filter, shop_.runs().front());
+    const auto longest = static_cast<double>(shop_.runs().front().packing.steps());
+    return !modes.empty() && modes.front().time_constant > longest ? 10 : 1.5;
+  }
 
   [[nodiscard]] bool has_start() const { return corpus_.encoding().inputs.start_rows > 0; }
 
@@ -94,18 +99,19 @@ class FramingChoice {
       adopt_if(plain, HUGE_VAL);
       all = Workshop<>(corpus_, shop_.shared_runs(), framing).linear(order_);
     }
+    const double allowed = tolerance();
     for (Index label = 0; label < labels_; ++label) {
       framing.integrated[label] =
-          all.held[label] < tolerance * probe_.held[label] &&
+          all.held[label] < allowed * probe_.held[label] &&
           (has_start() || (from_mid_run[label] > much && all.held[label] < explained * from_mid_run[label]));
     }
-    if (!framing.integrates() || !adopt_if(framing, std::log(tolerance))) {
+    if (!framing.integrates() || !adopt_if(framing, std::log(allowed))) {
       return;
     }
     for (Index label = 0; may_feed && label < labels_; ++label) {
       framing = shop_.framing();
       framing.fed[label] = false;
-      adopt_if(framing, std::log(tolerance) / static_cast<double>(labels_));
+      adopt_if(framing, std::log(tolerance()) / static_cast<double>(labels_));
     }
   }
 

@@ -84,7 +84,9 @@ class Marquardt {
     constexpr double rounding = 3e-8;
     const Index count = parameters_.size();
     errors_.choose_weights(rolled_);
-    priors_ = trainee_.priors * errors_.correlation_length(rolled_);
+    // Firmer priors would keep a unit from growing as sharp as friction is.
+    constexpr double firmest = 100;
+    priors_ = trainee_.priors * std::min(errors_.correlation_length(rolled_), firmest);
     const double loss = loss_of(parameters_, rolled_);
 
     const Matrix curvature = errors_.linearise(trainee_.filter, rolled_);

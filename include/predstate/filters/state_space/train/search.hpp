@@ -32,6 +32,10 @@ class StateSpaceSearch {
         random_(corpus.random(Purpose::state_space).fork(1)),
         stress_(choice_.shop().runs(), random_.fork(-1)),
         best_(choice_.probe()) {
+    // An integrated label is one of the system's states.
+    if (!options.order && shop_.framing().integrates()) {
+      best_ = shop_.linear(first_order - 1);
+    }
     linear_.emplace(best_.filter.hidden, best_);
   }
 
@@ -103,8 +107,10 @@ class StateSpaceSearch {
     // In the logarithm of the squared error.
     constexpr double clear = 0.06;
     count_work(trainee, trainee.rounds);
-    const double margin = trainee.scales.size() < best_.scales.size() ? clear : -clear;
-    const bool is_taken = shop_.score(trainee) < shop_.score(best_) + margin && stress_.passes(trainee);
+    const bool is_smaller = trainee.scales.size() < best_.scales.size();
+    const bool is_taken = shop_.score(trainee) < shop_.score(best_) + (is_smaller ? clear : -clear) &&
+
+                          stress_.passes(trainee);
     if (is_taken) {
       best_ = std::move(trainee);
       losses_.push_back(typical(best_.held));
@@ -127,7 +133,8 @@ class StateSpaceSearch {
 
   bool try_units(const Trainee& base, std::size_t family, Index count) {
     count = std::min(count, options_.most_units - base.filter.unit_count());
-    return count > 0 && consider(enlarged(base, units_of(family, count), ++draws_, trial_rounds));
+    return count > 0 && shop_.can_show_units(base) &&
+           consider(enlarged(base, units_of(family, count), ++draws_, trial_rounds));
   }
 
   /// Tries an order without units and with them.
@@ -153,13 +160,14 @@ class StateSpaceSearch {
     if (options_.order) {
       return;
     }
-    for (Index order = first_order + 2; order <= highest_order && goes_on() && try_order(order);) {
+    const Index first = best_.filter.hidden;
+    for (Index order = first + 2; order <= highest_order && goes_on() && try_order(order);) {
       order += 2;
     }
     const Index lowest = shop_.framing().integrates() ? 0 : 1;
     while (best_.filter.hidden > lowest && goes_on() && try_order(best_.filter.hidden - 1)) {
     }
-    if (best_.filter.hidden != first_order) {
+    if (best_.filter.hidden != first) {
       try_families(family_);
     }
   }
@@ -223,7 +231,7 @@ class StateSpaceSearch {
   [[nodiscard]] bool is_stuck() const {
     constexpr double half = 0.5;
     constexpr double cheap = 3000;
-    return options_.most_units > 0 && typical(best_.linear().fitted) > half &&
+    return options_.most_units > 0 && shop_.can_show_units(best_) && typical(best_.linear().fitted) > half &&
            static_cast<double>(shop_.label_count()) < options_.effort * cheap;
   }
 

@@ -84,14 +84,26 @@ class Workshop {
     Marquardt<>(trainee, *runs_, framing_.span, executor_).run(rounds);
   }
 
-  /// The logarithm of the squared error to expect. Held-out steps are few, so the training error counts too,
-  /// with Akaike's allowance for each parameter. A filter's own errors look more independent as it overfits,
-  /// so those of its linear start count too.
-  [[nodiscard]] double score(const Trainee& trainee) const {
+  /// Akaike's allowance for a filter's parameters, in the logarithm of the squared error. A filter's own
+  /// errors look more independent as it overfits, so those of its linear start count too.
+  [[nodiscard]] double allowance(const Trainee& trainee) const {
     const auto free = static_cast<double>((trainee.scales.array() > 0).count());
-    const double allowance = 2 * free * std::sqrt(trainee.correlation * trainee.linear().correlation) /
-                             std::max(static_cast<double>(labels_), 1.0);
-    return (std::log(typical(trainee.held)) + std::log(typical(trainee.fitted)) + allowance) / 2;
+    return 2 * free * std::sqrt(trainee.correlation * trainee.linear().correlation) /
+           std::max(static_cast<double>(labels_), 1.0);
+  }
+
+  /// The logarithm of the squared error to expect. Held-out steps are few, so the training error counts too,
+  /// unless it is so much smaller that the steps were learned by heart.
+  [[nodiscard]] double score(const Trainee& trainee) const {
+    const double held = typical(trainee.held);
+    return (std::log(held) + std::log(std::max(typical(trainee.fitted), held / 2)) + allowance(trainee)) / 2;
+  }
+
+  /// Whether the logs have enough independent steps to show even a quadratic function of the readings. With
+  /// fewer, units fit the training logs whatever the system, and go astray on the next.
+  [[nodiscard]] bool can_show_units(const Trainee& trainee) const {
+    const auto width = static_cast<double>(shape_.reading_count() + 1);
+    return static_cast<double>(labels_) > width * width * trainee.linear().correlation;
   }
 
  private:
