@@ -168,9 +168,11 @@ StateSpaceFilter whitened(StateSpaceFilter filter, const Runs& runs) {
   return filter;
 }
 
-/// Adds units that look in random directions, and as yet change nothing.
+/// Adds units that look in random directions, and as yet change nothing. Unless they `read_inputs`, they see
+/// only the hidden states, and stay so.
 template <class = void>
-StateSpaceFilter with_units(const StateSpaceFilter& filter, const std::vector<Unit>& added, Random random) {
+StateSpaceFilter with_units(const StateSpaceFilter& filter, const std::vector<Unit>& added, bool read_inputs,
+                            Random random) {
   const Index linear = filter.arguments.input_size();
   const Index earlier = filter.unit_count();
   StateSpaceFilter larger = filter;
@@ -187,7 +189,7 @@ StateSpaceFilter with_units(const StateSpaceFilter& filter, const std::vector<Un
     // A bend often needs several units, so every second one looks nearly where an earlier one does.
     const Index model = earlier > 0 && (j - earlier) % 2 == 0 ? random.below(earlier) : -1;
     for (Index i = 0; i < linear; ++i) {
-      if (i < filter.hidden || i >= filter.fed) {
+      if (i < filter.hidden || (i >= filter.fed && read_inputs)) {
         larger.arguments.weights()(j, i) =
             model >= 0 ? filter.arguments.weights()(model, i) * (1 + 0.1 * random.normal())
                        : size * random.normal();
@@ -250,7 +252,9 @@ Trainee prepared(const StateSpaceFilter& given, const Runs& runs, const std::vec
   for (Index unit = 0; unit < filter.unit_count(); ++unit) {
     for (Index column = 0; column <= linear; ++column) {
       const bool is_label = column >= filter.hidden && column < filter.fed;
-      set(&StateSpaceFilter::arguments, unit, column, is_label ? 0 : 1, unit_prior);
+      const bool is_unread =
+          column >= filter.fed && column < linear && filter.arguments.weights()(unit, column) == 0;
+      set(&StateSpaceFilter::arguments, unit, column, is_label || is_unread ? 0 : 1, unit_prior);
     }
   }
   trainee.scales = parameters_of(scales);

@@ -127,14 +127,17 @@ class StateSpaceSearch {
   }
 
   [[nodiscard]] Trainee enlarged(const Trainee& base, const std::vector<Unit>& units, Index draw,
-                                 Index rounds) const {
-    return shop_.trained(with_units(base.filter, units, random_.fork(draw)), rounds, &base);
+                                 Index rounds, bool reads_inputs = false) const {
+    // Forces mostly act linearly, and an integrator never forgets what a unit made of an unusual one. So its
+    // units see the readings only where that pays by itself.
+    reads_inputs = reads_inputs || !shop_.framing().integrates() || base.filter.hidden == 0;
+    return shop_.trained(with_units(base.filter, units, reads_inputs, random_.fork(draw)), rounds, &base);
   }
 
-  bool try_units(const Trainee& base, std::size_t family, Index count) {
+  bool try_units(const Trainee& base, std::size_t family, Index count, bool reads_inputs = false) {
     count = std::min(count, options_.most_units - base.filter.unit_count());
     return count > 0 && shop_.can_show_units(base) &&
-           consider(enlarged(base, units_of(family, count), ++draws_, trial_rounds));
+           consider(enlarged(base, units_of(family, count), ++draws_, trial_rounds, reads_inputs));
   }
 
   /// Tries an order without units and with them.
@@ -189,13 +192,15 @@ class StateSpaceSearch {
 
   /// Trains the best filter on, and adds pairs of units or a state for as long as any of them pays.
   void grow() {
-    const std::size_t moves = families.size() + 1;
+    const std::size_t moves = families.size() + (shop_.framing().integrates() ? 2 : 1);
     for (std::size_t move = family_, failures = 0; failures < moves && !best_.filter.units.empty();) {
       if (const bool has_time = goes_on(); !best_.has_converged && !monitor_.stopped()) {
         train_best_further();
       } else if (!has_time) {
         return;
-      } else if (move < families.size() ? try_units(best_, move, 2) : try_further_state()) {
+      } else if (move == families.size()
+                     ? try_further_state()
+                     : try_units(best_, move < families.size() ? move : 0, 2, move > families.size())) {
         failures = 0;
       } else {
         ++failures;
