@@ -49,6 +49,11 @@ TEST_CASE("every committed model's estimator, and its whole stream, give the sam
     const auto model = ps::load<ps::AnyModel>(entry.path());
     cases.push_back(filter_case(name, model.parts().core, random.normal(model.parts().input_rows(), 50)));
 
+    // Random sightings contradict each other, so the filter is lost, and rounding steers where it settles.
+    if (name == "version2_kalman") {
+      cases.back().real_types = {"double"};
+    }
+
     // The recorded readings have a short gap. A blind stretch and a wild reading join it.
     std::ifstream recorded(std::filesystem::path(entry.path()).replace_extension(".txt"));
     Matrix observations = read_matrix(recorded).replicate(1, 4);
